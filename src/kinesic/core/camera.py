@@ -1,0 +1,63 @@
+"""A camera's intrinsics. Its frame has x right, y down and z forward, in millimetres."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from kinesic.core.errors import KinesicError
+from kinesic.core.warp import Size
+
+_UNTIL_SETTLED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-3)
+
+
+@dataclass(frozen=True)
+class Camera:
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+    distortion: tuple[float, ...] = ()
+    """k1, k2, p1, p2, k3, k4, k5, k6 as in OpenCV, or the first few of them."""
+    size: Size | None = None
+    """The frame size that the numbers are for, where known."""
+
+    def __post_init__(self) -> None:
+        numbers = (self.fx, self.fy, self.cx, self.cy, *self.distortion)
+        if not all(map(math.isfinite, numbers)) or min(self.fx, self.fy) <= 0:
+            raise KinesicError("intrinsics must be finite, with focal lengths above 0")
+        if any(self.distortion[8:]):
+            raise KinesicError("only the eight distortion terms k1-k6, p1 and p2 are supported")
+
+    @property
+    def matrix(self) -> np.ndarray:
+        return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
+
+    @property
+    def _terms(self) -> tuple[float, ...]:
+        return (*self.distortion, *[0.0] * 8)[:8]
+
+    def distorted(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The pixel at which the ray (x, y, 1) lands."""
+        if any(self.distortion):
+            k1, k2, p1, p2, k3, k4, k5, k6 = self._terms
+            r = x * x + y * y
+            radial = (1 + r * (k1 + r * (k2 + r * k3))) / (1 + r * (k4 + r * (k5 + r * k6)))
+            x, y = (
+                x * radial + 2 * p1 * x * y + p2 * (r + 2 * x * x),
+                y * radial + 2 * p2 * x * y + p1 * (r + 2 * y * y),
+            )
+        return x * float(self.fx) + float(self.cx), y * float(self.fy) + float(self.cy)
+
+    def project(self, points: np.ndarray) -> np.ndarray:
+        x, y, z = points[..., 0], points[..., 1], points[..., 2]
+        return np.stack(self.distorted(x / z, y / z), axis=-1)
+
+    def rays(self, pixels: np.ndarray) -> np.ndarray:
+        """For pixels of shape (n, 2), the points that they see at z = 1."""
+        flat = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
+        if any(self.distortion) and len(pixels):
+            points, terms = np.array(pixels, float)[:, None], np.array(self._terms)
+            flat = cv2.undistortPoints(points, self.matrix, terms, criteria=_UNTIL_SETTLED)[:, 0]
+        return np.column_stack([flat, np.ones(len(flat))])

@@ -1,0 +1,34 @@
+"""One frame of a depth camera."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from kinesic.core.camera import Camera
+from kinesic.core.picture import THUMBNAIL_SIZE
+from kinesic.core.warp import Size
+
+
+@dataclass(frozen=True)
+class DepthImage:
+    values: np.ndarray
+    """z as uint16 or float32, with 0 for no reading."""
+    camera: Camera
+    unit: float = 1.0
+    """Millimetres for each step of `values`."""
+
+    @property
+    def size(self) -> Size:
+        return self.values.shape[1], self.values.shape[0]
+
+    def millimetres(self, size: Size | None = None) -> np.ndarray:
+        """At another size, readings are picked and never mixed."""
+        values = self.values
+        if size is not None:
+            values = cv2.resize(values, size, interpolation=cv2.INTER_NEAREST_EXACT)
+        return values * np.float32(self.unit)
+
+    def thumbnail(self) -> np.ndarray:
+        nearness = 1.2e5 / np.maximum(self.millimetres(THUMBNAIL_SIZE), 1)
+        return np.where(nearness < 1e5, np.minimum(nearness, 255), 0).astype(np.uint8)

@@ -1,0 +1,153 @@
+"""Decoding any stretch between key frames of a video stream, without seeking.
+
+Seeking is inexact in several containers. So each thread reads packets in order, which costs next
+to nothing, and decodes only those of its chunk. Packets are stamped with their own number, so that
+a chunk's first and last frames are known whatever the timestamps are like.
+"""
+
+import itertools
+import threading
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+
+from kinesic.core.errors import KinesicError
+from kinesic.core.recording import Fault, Span, check_frame_size
+from kinesic.io.containers import open_container, packets_of
+from kinesic.io.packet_index import index_packets
+
+CHUNK_SECONDS = 4.0
+_MOST_REORDERED = 32
+
+
+class _Cursor:
+    def __init__(self, path: Path, stream_index: int) -> None:
+        self.container = open_container(path)
+        self.stream = next(s for s in self.container.streams.video if s.index == stream_index)
+        if self.stream.codec_context is None:
+            self.container.close()
+            raise KinesicError(f"{path} is in a video format that has no decoder")
+        self.stream.codec_context.thread_count = 1
+        self.packets = packets_of(self.container, self.stream)
+        self.position = 0
+
+    def decode_from(self, first: int, failed: Callable[[int], None]) -> Iterator[av.VideoFrame]:
+        """Frames in display order, each with its packet's number as `pts`."""
+        decoder = self.stream.codec_context
+        decoder.flush_buffers()
+        for packet in itertools.chain(self.packets, [None]):
+            number, self.position = self.position, self.position + 1
+            if number < first:
+                continue
+            if packet is not None:
+                packet.pts = packet.dts = number
+            try:
+                yield from decoder.decode(packet)
+            except av.FFmpegError:
+                failed(number)
+
+
+class ChunkedDecoder:
+    def __init__(self, path: Path, stream_index: int) -> None:
+        self.path, self.stream_index = path, stream_index
+        self._cursors: dict[int, list[_Cursor]] = {}
+        scan = _Cursor(path, stream_index)
+        with scan.container:
+            check_frame_size((scan.stream.width, scan.stream.height), path)
+            self._index = index_packets(path, scan.container, scan.stream)
+        probe = _Cursor(path, stream_index)
+        with probe.container:
+            first = next(probe.decode_from(0, lambda _: None), None)
+        if first is None:
+            raise KinesicError(f"{path} has no frame that can be decoded")
+        self.first_frame = first
+        self._first_packet = first.pts or 0
+        self.origin = float(self._index.times[self._first_packet if self._own_times else 0])
+        """The first frame's timestamp."""
+        self._times = self._index.times - self.origin
+        self.times = np.sort(self._times[self._index.is_shown & (self._times >= 0)])
+        self.faults = [Fault(max(f.time - self.origin, 0), f.what) for f in self._index.faults]
+        self._starts = self._chunk_starts()
+
+    @property
+    def _own_times(self) -> bool:
+        return self._index.times_are_own
+
+    def _chunk_starts(self) -> list[int]:
+        starts, due = [0], CHUNK_SECONDS
+        if self._own_times:
+            for key in np.flatnonzero(self._index.is_key & self._index.is_shown).tolist():
+                if self._times[key] >= due - 1e-6 and key > self._first_packet:
+                    starts.append(key)
+                    due = self._times[key] + CHUNK_SECONDS
+        return starts
+
+    def chunks(self, span: Span) -> list[range]:
+        """Ranges of packet numbers."""
+        bounds = [*self._starts, len(self._times)]
+        times = [0.0, *self._times[self._starts[1:]], np.inf]
+        return [
+            range(bounds[at], bounds[at + 1])
+            for at in range(len(self._starts))
+            if times[at] < span.end and times[at + 1] > span.start
+        ]
+
+    def frames(self, chunk: range, faults: list[Fault]) -> Iterator[tuple[float, av.VideoFrame]]:
+        started = False
+
+        def failed(number: int) -> None:
+            # A broadcast may begin between key frames, which is no damage.
+            own = chunk.start <= number < chunk.stop and number >= self._first_packet
+            if own and (started or number == chunk.start):
+                faults.append(Fault(self._time_of(number), "a frame cannot be decoded"))
+
+        for count, frame in enumerate(self._from_start_of(chunk, failed)):
+            started = True
+            if _reaches(frame, chunk.stop):
+                return
+            time = self._time_of((frame.pts or 0) if self._own_times else count)
+            if frame.is_corrupt:
+                faults.append(Fault(time, "a frame is damaged"))
+            yield time, frame
+
+    def _time_of(self, packet: int) -> float:
+        return float(self._times[min(packet, len(self._times) - 1)])
+
+    def _from_start_of(
+        self, chunk: range, failed: Callable[[int], None]
+    ) -> Iterator[av.VideoFrame]:
+        frames = self._cursor_before(chunk.start).decode_from(chunk.start, failed)
+        if chunk.start == 0:
+            return frames
+        frames = itertools.dropwhile(lambda frame: not _reaches(frame, chunk.start), frames)
+        first = next(frames, None)
+        if first is not None and first.pts == chunk.start and not first.is_corrupt:
+            return itertools.chain([first], frames)
+        # The key frame does not stand alone, so come to it as the chunk before does.
+        earlier = self._starts[self._starts.index(chunk.start) - 1]
+        frames = self._cursor_before(earlier).decode_from(earlier, failed)
+        return itertools.dropwhile(lambda frame: not _reaches(frame, chunk.start), frames)
+
+    def _cursor_before(self, packet: int) -> _Cursor:
+        """A chunk ends a few packets into the next, so each thread takes turns with two."""
+        cursors = self._cursors.setdefault(threading.get_ident(), [])
+        usable = [cursor for cursor in cursors if cursor.position <= packet]
+        if usable:
+            return max(usable, key=lambda cursor: cursor.position)
+        if len(cursors) == 2:
+            cursors.pop(0).container.close()
+        cursors.append(_Cursor(self.path, self.stream_index))
+        return cursors[-1]
+
+    def close(self) -> None:
+        for cursor in itertools.chain(*self._cursors.values()):
+            cursor.container.close()
+        self._cursors.clear()
+
+
+def _reaches(frame: av.VideoFrame, key: int) -> bool:
+    """Whether display has come to this key frame, or is well past it because it was lost."""
+    number = frame.pts or 0
+    return number == key or number > key + _MOST_REORDERED

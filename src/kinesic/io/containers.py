@@ -1,0 +1,56 @@
+"""Opening media files with PyAV: local files only, whatever they are called."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition, Stream
+from av.video.stream import VideoStream
+
+from kinesic.core.errors import KinesicError
+
+# FFmpeg will show text files as video, and follow playlists to other files.
+_NOT_RECORDINGS = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat"}
+
+
+def local_url(path: Path) -> str:
+    """FFmpeg would take the start of a name such as "take:1.mp4" for a protocol."""
+    return f"file:{path.absolute()}"
+
+
+def open_container(path: Path) -> InputContainer:
+    if path.stat().st_size == 0:
+        raise KinesicError(f"{path} is empty")
+    try:
+        container = av.open(
+            local_url(path),
+            container_options={"protocol_whitelist": "file"},
+            metadata_errors="replace",
+        )
+    except av.FFmpegError as error:
+        raise KinesicError(
+            f"{path} is not a video, or is too damaged to open ({error.strerror})"
+        ) from error
+    if container.format.name in _NOT_RECORDINGS:
+        container.close()
+        raise KinesicError(f"{path} is not a video")
+    return container
+
+
+def packets_of(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
+    """Every packet up to the end, or up to the damage that stops the demuxer."""
+    try:
+        yield from (packet for packet in container.demux(stream) if packet.size)
+    except (av.FFmpegError, IndexError):  # PyAV's answer to a stream that appears out of damage.
+        return
+
+
+def video_streams(container: InputContainer, path: Path) -> list[VideoStream]:
+    """The streams of moving pictures, without cover art."""
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not streams:
+        raise KinesicError(
+            f"{path} has no video{', only sound' if container.streams.audio else ''}"
+        )
+    return streams

@@ -1,0 +1,1 @@
+"""Depth recordings: one reader a source."""

@@ -1,0 +1,81 @@
+"""From a source's stored numbers to depth images, checked once at the border."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinesic.core.camera import Camera
+from kinesic.core.depth import DepthImage
+from kinesic.core.errors import KinesicError
+from kinesic.core.recording import check_frame_size
+from kinesic.io.depth.intrinsics import HOW_TO_PASS
+
+_HOW_TO_SCALE = (
+    "pass --depth-unit with the millimetres in one stored unit "
+    "(1 for millimetres, 1000 for metres, 0.2 for TUM, 0.25 for the L515)"
+)
+_SENSIBLE_NEAREST = (60.0, 6000.0)
+"""Millimetres to the nearest twentieth of a scene."""
+_WIDEST_VIEW, _NARROWEST_VIEW = 150.0, 8.0
+
+
+@dataclass(frozen=True)
+class Calibration:
+    camera: Camera | None = None
+    unit: float | None = None
+    """Millimetres in one stored unit. None means 1 for integers and 1000 for floats."""
+
+    def __post_init__(self) -> None:
+        if self.unit is not None and not 0 < self.unit < np.inf:
+            raise KinesicError("--depth-unit must be above 0")
+
+    def or_else(self, camera: Camera | None, unit: float | None = None) -> "Calibration":
+        """What the user passed comes before what the recording says."""
+        return Calibration(self.camera or camera, self.unit or unit)
+
+    def image(self, stored: np.ndarray, source: Path) -> DepthImage:
+        if self.camera is None:
+            raise KinesicError(f"{source} comes without intrinsics: {HOW_TO_PASS}")
+        stored = stored[..., 0] if stored.ndim == 3 and stored.shape[2] == 1 else stored
+        if stored.ndim != 2 or stored.dtype.itemsize == 1 or stored.dtype.kind not in "iuf":
+            raise not_depth(source)
+        check_frame_size(stored.shape[::-1], source)
+        if not stored.size or max(stored.shape) >= 2**15:
+            raise KinesicError(f"{source} has a frame of {stored.shape[1]} x {stored.shape[0]}")
+        unit = self.unit or (1000.0 if stored.dtype.kind == "f" else 1.0)
+        if stored.dtype.kind == "u" and stored.dtype.itemsize == 2:
+            return DepthImage(np.ascontiguousarray(stored, np.uint16), self.camera, unit)
+        readings = np.where((stored > 0) & (stored < 1e9), stored, 0)
+        return DepthImage(np.ascontiguousarray(readings, np.float32), self.camera, unit)
+
+
+def not_depth(source: Path) -> KinesicError:
+    return KinesicError(
+        f"{source} is 8-bit or colour, which has lost the distances: "
+        "pass the 16-bit or float depth that the camera recorded"
+    )
+
+
+def check_sense(images: list[DepthImage], source: Path) -> None:
+    """Refuse intrinsics that cannot be this recording's, and units that put it nowhere."""
+    (width, height), camera = images[0].size, images[0].camera
+    view = np.degrees(2 * np.arctan(np.array([width / camera.fx, height / camera.fy]) / 2))
+    centred = 0.3 < camera.cx / width < 0.7 and 0.3 < camera.cy / height < 0.7
+    if camera.size not in (None, (width, height)):
+        stated = " x ".join(map(str, camera.size or ()))
+        raise KinesicError(
+            f"{source} has frames of {width} x {height}, but intrinsics for {stated}: {HOW_TO_PASS}"
+        )
+    if view.max() > _WIDEST_VIEW or view.min() < _NARROWEST_VIEW or not (centred or camera.size):
+        raise KinesicError(
+            f"the intrinsics do not fit the {width} x {height} frames of {source}, "
+            f"in pixels: {HOW_TO_PASS}"
+        )
+    samples = [image.millimetres((80, 60)) for image in images]
+    nearest = [np.percentile(depth[depth > 0], 5) for depth in samples if depth.any()]
+    low, high = _SENSIBLE_NEAREST
+    if nearest and not any(low <= distance <= high for distance in nearest):
+        raise KinesicError(
+            f"the nearest things in {source} would be {nearest[0] / 1000:.4g} m away: {_HOW_TO_SCALE}"
+        )

@@ -1,0 +1,40 @@
+"""Where several sensors stand: a 4x4 matrix each, from its frame to the world's, in millimetres."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from kinesic.core.errors import KinesicError
+from kinesic.core.rotation import nearest_rotation, rigid
+from kinesic.io.depth.intrinsics import lower_keys, parse_mapping
+
+Extrinsics = str | Path | Sequence[np.ndarray] | np.ndarray | None
+EXTRINSICS_VERSION = 1
+
+
+def extrinsics_from(given: Extrinsics, sensors: int) -> np.ndarray | None:
+    if given is None:
+        return None
+    try:
+        listed = given
+        if isinstance(given, str | Path):
+            listed = parse_mapping(Path(given).read_text(encoding="utf-8-sig"), Path(given))
+        if isinstance(listed, dict):
+            fields = lower_keys(listed)
+            if fields.get("version", EXTRINSICS_VERSION) > EXTRINSICS_VERSION:
+                raise ValueError("they come from a newer kinesic")
+            listed = fields["sensor_to_world"]
+        matrices = np.array(listed, float).reshape(len(listed), -1, 4)
+    except (ValueError, KeyError, TypeError) as error:
+        raise KinesicError(f"extrinsics must be a list of 4x4 matrices: {error}") from error
+    if len(matrices) != sensors:
+        raise KinesicError(f"there are {sensors} recordings, but extrinsics for {len(matrices)}")
+    for number, matrix in enumerate(matrices, start=1):
+        is_rigid = len(matrix) == 3 or (len(matrix) == 4 and np.allclose(matrix[3], (0, 0, 0, 1)))
+        is_rigid = is_rigid and bool(np.isfinite(matrix).all())
+        if not is_rigid or np.abs(nearest_rotation(matrix[:3, :3]) - matrix[:3, :3]).max() > 0.02:
+            raise KinesicError(
+                f"matrix {number} of the extrinsics is no rotation and shift, by rows"
+            )
+    return np.array([rigid(nearest_rotation(m[:3, :3]), m[:3, 3]) for m in matrices])

@@ -1,0 +1,127 @@
+"""Depth in a video container: Azure Kinect's .mkv, and any 16-bit grey stream such as FFV1."""
+
+import itertools
+import json
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from kinesic.core.camera import Camera
+from kinesic.core.depth import DepthImage
+from kinesic.core.errors import KinesicError
+from kinesic.core.recording import Fault, Frame, Recording, Span
+from kinesic.io.chunked_decoder import ChunkedDecoder
+from kinesic.io.containers import local_url, open_container, video_streams
+from kinesic.io.depth.calibration import Calibration, not_depth
+from kinesic.io.depth.intrinsics import camera_in_folder
+
+_KINECT_MODES = {
+    # The side of the sensor after binning, and the corner of the part that is read out.
+    "NFOV_UNBINNED": (1024, (192, 180)),
+    "NFOV_2X2BINNED": (512, (96, 90)),
+    "WFOV_UNBINNED": (1024, (0, 0)),
+    "WFOV_2X2BINNED": (512, (0, 0)),
+}
+_DEPTH_FORMATS = ("gray16", "grayf32")
+
+
+class DepthVideo(Recording[DepthImage]):
+    def __init__(self, path: Path, calibration: Calibration) -> None:
+        with open_container(path) as container:
+            stream = _depth_stream(container, path)
+            self.decoder = ChunkedDecoder(path, stream.index)
+            camera = calibration.camera or _kinect_camera(container, stream, path)
+            self._is_kinect = "K4A_DEPTH_MODE" in stream.metadata
+            self._offset = float(container.metadata.get("K4A_START_OFFSET_NS", 0)) / 1e9
+        self.calibration = calibration.or_else(camera or camera_in_folder(path.absolute().parent))
+        first = self.decoder.first_frame
+        super().__init__(path, (first.width, first.height), self.decoder.times, self.decoder.faults)
+        self._image(first)
+
+    def chunks(self, span: Span) -> list[range]:
+        return self.decoder.chunks(span)
+
+    def frames(self, chunk: range, faults: list[Fault]) -> Iterator[Frame[DepthImage]]:
+        reported = len(faults)
+        for decoded in itertools.chain(self.decoder.frames(chunk, faults), [None]):
+            # Concealed damage is fine in a picture, but here it would be false distances.
+            lost = dict.fromkeys(fault.time for fault in faults[reported:])
+            reported = len(faults)
+            yield from (Frame(time, None) for time in lost)
+            if decoded is not None and decoded[0] not in lost:
+                yield Frame(decoded[0], self._image(decoded[1]))
+
+    def _image(self, frame: av.VideoFrame) -> DepthImage:
+        if not frame.format.name.startswith(_DEPTH_FORMATS):
+            raise not_depth(self.path)
+        if (frame.width, frame.height) != self.size:
+            raise KinesicError(f"{self.path} changes its frame size, which its intrinsics cannot")
+        return self.calibration.image(frame.to_ndarray(), self.path)
+
+    @property
+    def clock(self) -> float | None:
+        return self.decoder.origin + self._offset if self._is_kinect else None
+
+    def close(self) -> None:
+        self.decoder.close()
+
+
+def _depth_stream(container: InputContainer, path: Path) -> VideoStream:
+    """Infrared has the same pixel format as depth, so the title decides."""
+    streams = video_streams(container, path)
+
+    def title(stream: VideoStream) -> str:
+        return stream.metadata.get("title", "").upper()
+
+    titled = [stream for stream in streams if title(stream) == "DEPTH"]
+    deep = [
+        stream
+        for stream in streams
+        if stream.codec_context and stream.format and stream.format.name.startswith(_DEPTH_FORMATS)
+        if title(stream) != "IR"
+    ]
+    if not titled and len(deep) > 1:
+        raise KinesicError(f"{path} has several 16-bit streams, and none is titled DEPTH")
+    if not titled + deep:
+        raise not_depth(path)
+    return (titled + deep)[0]
+
+
+def _kinect_camera(container: InputContainer, stream: VideoStream, path: Path) -> Camera | None:
+    mode = _KINECT_MODES.get(stream.metadata.get("K4A_DEPTH_MODE", ""))
+    files = [file for file in container.streams.attachments if (file.name or "").endswith(".json")]
+    if mode is None or not files:
+        return None
+    try:
+        cameras = json.loads(files[0].data.rstrip(b"\0"))["CalibrationInformation"]["Cameras"]
+        depth = next(camera for camera in cameras if camera["Purpose"].endswith("Depth"))
+        cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, _, _, p2, p1 = depth["Intrinsics"][
+            "ModelParameters"
+        ]
+        side, (left, top) = mode
+        centre = cx * side - left - 0.5, cy * side - top - 0.5
+        terms = (k1, k2, p1, p2, k3, k4, k5, k6)
+        return Camera(fx * side, fy * side, *centre, terms, (stream.width, stream.height))
+    except (ValueError, KeyError, TypeError, StopIteration) as error:
+        raise KinesicError(
+            f"the calibration inside {path} is damaged: pass --intrinsics"
+        ) from error
+
+
+def write_depth_video(path: Path, frames: Iterable[tuple[float, np.ndarray]]) -> None:
+    """Lossless FFV1, from seconds and uint16 frames. Each frame stands alone."""
+    with av.open(local_url(path), "w") as container:
+        stream = container.add_stream("ffv1", 30, {"g": "1", "level": "3", "slicecrc": "1"})
+        stream.pix_fmt, stream.codec_context.time_base = "gray16le", Fraction(1, 1000)
+        for number, (time, depth) in enumerate(frames):
+            if number == 0:
+                stream.height, stream.width = depth.shape
+            frame = av.VideoFrame.from_ndarray(depth, "gray16le")
+            frame.pts = round(time * 1000)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())

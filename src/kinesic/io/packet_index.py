@@ -1,0 +1,126 @@
+"""One pass over a stream's packets, without decoding: their times, key frames and damage."""
+
+from array import array
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import av
+import av.logging
+import numpy as np
+from av.container import InputContainer
+from av.video.stream import VideoStream
+
+from kinesic.core.recording import Fault
+from kinesic.io.containers import packets_of
+
+_WITHOUT_DISPLAY_TIMES = {"avi", "h264", "hevc", "m4v", "mpegvideo", "asf"}
+_RESTARTING_CLOCKS = {"mpegts", "mpeg"}
+_TRANSPORT_PACKET_SIZES = (188, 192, 204)
+
+
+@dataclass(frozen=True)
+class PacketIndex:
+    """Arrays in decoding order."""
+
+    times: np.ndarray
+    is_key: np.ndarray
+    is_shown: np.ndarray
+    """False where an edit list hides the frame."""
+    times_are_own: bool
+    """False if `times` holds the right times, but not each beside its own packet."""
+    faults: list[Fault]
+
+
+def index_packets(path: Path, container: InputContainer, stream: VideoStream) -> PacketIndex:
+    table, suspect = array("d"), []
+    with _demuxer_errors() as errors:
+        for number, packet in enumerate(packets_of(container, stream)):
+            stamps = [np.nan if stamp is None else stamp for stamp in (packet.pts, packet.dts)]
+            table.extend((*stamps, packet.duration or 0, packet.is_keyframe, packet.is_discard))
+            if packet.is_corrupt or any(source == container.format.name for _, source, _ in errors):
+                suspect.append(number)
+            errors.clear()
+        ends_badly = any(source == container.format.name for _, source, _ in errors)
+    pts, dts, length, is_key, is_hidden = np.reshape(table, (-1, 5)).T
+    if not len(pts):
+        return PacketIndex(pts, pts > 0, pts > 0, True, [])
+    tick = float(stream.time_base or 1)
+    usual = 1 / float(stream.guessed_rate or 25)
+    pts, dts, length = pts * tick, dts * tick, np.where(length > 0, length * tick, usual)
+    joins: list[int] = []
+    if container.format.name in _RESTARTING_CLOCKS:
+        joins = _join_clocks(pts, dts, length)
+    times, times_are_own = _display_times(pts, dts, length, container, stream)
+    faults = [
+        Fault(times[number], "damaged data")
+        for number in suspect
+        if not any(abs(number - join) <= 2 for join in joins)
+    ]
+    if ends_badly or _is_cut_off(path, container, stream, len(times), (times + length).max()):
+        faults.append(Fault(times.max(), "the file is cut off"))
+    return PacketIndex(times, is_key > 0, is_hidden == 0, times_are_own, faults)
+
+
+@contextmanager
+def _demuxer_errors() -> Iterator[list[tuple[int, str, str]]]:
+    """Matroska's demuxer skips damage, and tells nobody but the log."""
+    level, skips = av.logging.get_level(), av.logging.get_skip_repeated()
+    av.logging.set_level(av.logging.ERROR)
+    av.logging.set_skip_repeated(False)
+    try:
+        with av.logging.Capture() as errors:
+            yield errors
+    finally:
+        av.logging.set_level(level)
+        av.logging.set_skip_repeated(skips)
+
+
+def _join_clocks(pts: np.ndarray, dts: np.ndarray, length: np.ndarray) -> list[int]:
+    """Streams that were joined end to end restart their clock: make it run on, in place."""
+    stamped = np.flatnonzero(np.isfinite(dts))
+    joins = stamped[1:][np.diff(dts[stamped]) < -0.25].tolist()
+    for join in joins:
+        earliest = np.nanmin(pts[join : join + 8], initial=dts[join] + 1)
+        shift = np.nanmax(np.fmax(pts, dts)[:join] + length[:join]) - earliest
+        pts[join:] += shift
+        dts[join:] += shift
+    return joins
+
+
+def _display_times(
+    pts: np.ndarray,
+    dts: np.ndarray,
+    length: np.ndarray,
+    container: InputContainer,
+    stream: VideoStream,
+) -> tuple[np.ndarray, bool]:
+    missing = np.isnan(pts)
+    if container.format.name in _WITHOUT_DISPLAY_TIMES and stream.codec_context.has_b_frames:
+        pts, missing = dts, np.isnan(dts)
+    elif not missing.any():
+        return pts, True
+    elif missing.sum() == 1 and len(pts) > 1 and missing[-8:].any():
+        # Program streams leave the last reference frame unstamped.
+        return np.where(missing, np.nanmax(pts) + length, pts), True
+    else:
+        pts, missing = dts, np.isnan(dts)
+    elapsed = np.cumsum(length) - length
+    if missing.all():
+        return elapsed, False
+    drift = np.interp(elapsed, elapsed[~missing], (pts - elapsed)[~missing])
+    return np.sort(elapsed + drift), False
+
+
+def _is_cut_off(
+    path: Path, container: InputContainer, stream: VideoStream, packets: int, end: float
+) -> bool:
+    kind = container.format.name
+    if kind == "mpegts":
+        return all(path.stat().st_size % size for size in _TRANSPORT_PACKET_SIZES)
+    if kind == "avi":
+        return stream.frames * float(stream.time_base or 0) > end + 0.5
+    if kind.startswith("mov"):
+        return packets < len(stream.index_entries)
+    return False

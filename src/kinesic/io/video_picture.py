@@ -1,0 +1,98 @@
+"""A decoded frame as a player shows it: turned, stretched, in the right colours, one field."""
+
+import functools
+import re
+from fractions import Fraction
+
+import av
+import numpy as np
+
+from kinesic.core.picture import Picture, Plane, fitting
+from kinesic.core.warp import Size, rescaling
+
+_PLANAR_YUV = re.compile(r"yuv(j?)a?4\d\dp(?:(\d+)le)?")
+_FULL_RANGE = 2
+_RED_AND_BLUE_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # BT.709, BT.2020
+_BT601 = (0.299, 0.114)
+_BOTTOM_FIELD_FIRST = (3, 5)
+
+
+class Display:
+    """How a stream's frames are shown. The first frame sets the size; later ones are fitted in."""
+
+    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None, field_order: int):
+        self.turn = _turn_of(first)
+        self.first_size = first.width, first.height
+        self.pixel_aspect = float(pixel_aspect or 1)
+        self.field = int(field_order in _BOTTOM_FIELD_FIRST)
+        width, height = self._upright_size(self.first_size)
+        self.size: Size = round(width), round(height)
+        self._view = functools.cache(self._view_of)
+
+    def picture(self, frame: av.VideoFrame) -> Picture:
+        stored = frame.width, frame.height
+        planar = _PLANAR_YUV.fullmatch(frame.format.name)
+        if planar is None:
+            rgb = frame.to_ndarray(format="rgb24", threads=1)
+            return Picture(self.size, [self._plane(rgb, stored, 0, frame.interlaced_frame)])
+        bits = int(planar[2] or 8)
+        full = bool(planar[1]) or frame.color_range == _FULL_RANGE
+        blacks = (0 if full else 16 << bits - 8, 1 << bits - 1, 1 << bits - 1)
+        planes = []
+        for plane, black in zip(frame.planes, blacks, strict=False):
+            rows = np.frombuffer(plane, np.uint8 if bits == 8 else "<u2").reshape(plane.height, -1)
+            planes.append(
+                self._plane(rows[:, : plane.width], stored, black, frame.interlaced_frame)
+            )
+        return Picture(self.size, planes, _yuv_to_rgb(frame.colorspace, full, bits))
+
+    def _plane(self, pixels: np.ndarray, stored: Size, black: int, interlaced: bool) -> Plane:
+        view = self._view(stored, pixels.shape[1::-1], interlaced)
+        # The second field is later than the timestamp, and would comb a moving hand.
+        return Plane(pixels[self.field :: 2] if interlaced else pixels, view, black)
+
+    def _upright_size(self, stored: Size) -> tuple[float, float]:
+        width = float(stored[0])
+        first_aspect = self.first_size[0] / self.first_size[1]
+        if self.pixel_aspect != 1:
+            # Broadcasters change the stored size, and keep the shown shape.
+            width = round(stored[1] * first_aspect * self.pixel_aspect)
+        across, down = np.abs(self.turn) @ (width, stored[1])
+        return across, down
+
+    def _view_of(self, stored: Size, plane: Size, interlaced: bool) -> np.ndarray:
+        upright = np.array(self._upright_size(stored))
+        unturned = np.abs(self.turn).T @ upright
+        turning = np.eye(3)
+        turning[:2, :2] = self.turn.T
+        turning[:2, 2] = (unturned - 1) / 2 - self.turn.T @ ((upright - 1) / 2)
+        subsampling = np.round(np.divide(stored, plane))
+        view = rescaling(*(stored / unturned / subsampling)) @ turning
+        view = view @ fitting(self.size, tuple(upright))
+        if interlaced:
+            view = np.array([[1, 0, 0], [0, 0.5, -self.field / 2], [0, 0, 1]]) @ view
+        return view
+
+
+def _turn_of(frame: av.VideoFrame) -> np.ndarray:
+    """The quarter turns and mirroring that take stored directions to shown ones."""
+    stored = frame.side_data.get("DISPLAYMATRIX")
+    if stored is None:
+        return np.eye(2)
+    matrix = np.frombuffer(bytes(stored), np.int32).reshape(3, 3)[:2, :2].T.astype(float)
+    straight = abs(matrix[0, 0]) >= abs(matrix[0, 1])
+    turn = np.sign(matrix) * (np.eye(2) if straight else 1 - np.eye(2))
+    return turn if np.count_nonzero(turn) == 2 else np.eye(2)
+
+
+@functools.cache
+def _yuv_to_rgb(colourspace: int, full: bool, bits: int) -> np.ndarray:
+    red, blue = _RED_AND_BLUE_WEIGHTS.get(colourspace, _BT601)
+    luma = np.array([red, 1 - red - blue, blue])
+    to_yuv = np.stack(
+        [luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)]
+    )
+    unit = 2 ** (bits - 8)
+    levels = np.array([255, 255, 255] if full else [219, 224, 224]) * unit
+    matrix = np.linalg.inv(to_yuv) * 255 / levels
+    return np.column_stack([matrix, -matrix @ [0 if full else 16, 128, 128] * unit])
