@@ -1,0 +1,33 @@
+"""Measure how people move."""
+
+from typing import TYPE_CHECKING, Any
+
+from kinesic.core.errors import DamagedRecordingWarning, KinesicError
+
+if TYPE_CHECKING:
+    from kinesic.api import BodyTracks, Camera, HeadTracks, load, track_body, track_head
+
+__version__ = "0.1.0"
+__all__ = [
+    "BodyTracks",
+    "Camera",
+    "DamagedRecordingWarning",
+    "HeadTracks",
+    "KinesicError",
+    "load",
+    "track_body",
+    "track_head",
+]
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that `kinesic --help` does not wait for NumPy and FFmpeg.
+    if name in __all__:
+        from kinesic import api
+
+        return getattr(api, name)
+    raise AttributeError(f"module 'kinesic' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

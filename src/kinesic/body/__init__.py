@@ -1,0 +1,1 @@
+"""Finding people and estimating their joints."""

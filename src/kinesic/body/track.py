@@ -1,0 +1,48 @@
+"""The whole way from a colour recording to body tracks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from kinesic.body.estimate import BodyEstimator
+from kinesic.body.smooth import smooth_joints
+from kinesic.core.picture import Picture
+from kinesic.core.recording import Recording
+from kinesic.core.skeleton import WRISTS
+from kinesic.tracking.chunks import Sightings, run_chunks
+from kinesic.tracking.options import Options, Progress
+from kinesic.tracking.people import number_people
+from kinesic.tracking.stretches import stretches_of
+from kinesic.tracks.base import About, Piece
+from kinesic.tracks.body import BodyTracks
+
+
+def track(
+    recording: Recording[Picture],
+    estimator: BodyEstimator,
+    options: Options,
+    progress: Progress | None = None,
+) -> BodyTracks:
+    sightings = run_chunks(recording, estimator, options, progress)
+    person = number_people(sightings, options, _liveliness(sightings))
+    about = About.of(recording, estimator.pose.card.name, sightings.faults)
+    pieces = _pieces(sightings, person, options.raw)
+    return BodyTracks.from_pieces(sightings.timeline, pieces, options.person or 0, about)
+
+
+def _pieces(sightings: Sightings, person: np.ndarray, raw: bool) -> Iterator[Piece]:
+    for stretch in stretches_of(sightings, person):
+        joints = stretch.values
+        filled = np.zeros(joints.shape[:2], bool)
+        if not raw and len(joints) > 2:
+            filled = smooth_joints(stretch.time, joints, stretch.size)
+        fields = {"xy": joints[..., :2], "confidence": joints[..., 2], "filled": filled}
+        yield Piece(stretch.person, stretch.frames, fields)
+
+
+def _liveliness(sightings: Sightings) -> np.ndarray:
+    """How much the wrists have moved since the sighting before."""
+    wrists = sightings.estimates.values[:, WRISTS, :2]
+    moved = np.nansum(np.abs(np.diff(wrists, axis=0, prepend=wrists[:1])), axis=(1, 2))
+    same = np.diff(sightings.tracklet, prepend=-1) == 0
+    return same * np.clip(moved / sightings.estimates.boxes[:, 2] / 0.1, 0, 1)

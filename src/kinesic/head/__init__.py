@@ -1,0 +1,1 @@
+"""Finding heads in depth, and estimating their position and rotation."""

@@ -1,0 +1,50 @@
+"""Opening what the user names for head tracking: the sensors, and the model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from kinesic.core.depth import DepthImage
+from kinesic.core.errors import KinesicError
+from kinesic.core.recording import Recording
+from kinesic.head.estimate import HeadEstimator
+from kinesic.io.depth.calibration import Calibration
+from kinesic.io.depth.folder import DEPTH_SUFFIXES
+from kinesic.io.depth.intrinsics import Intrinsics, camera_from
+from kinesic.io.depth.sources import open_depth
+from kinesic.io.sources import Source, existing_paths
+from kinesic.models.model import ModelPath
+
+ACCURATE = "accurate"
+
+
+def open_estimator(model: ModelPath, finder: ModelPath) -> tuple[HeadEstimator, bool]:
+    """Also whether `model` asks for the surface fit."""
+    named = str(model) in (ACCURATE, "default")
+    return HeadEstimator.open(finder, None if named else model), str(model) == ACCURATE
+
+
+@contextmanager
+def open_sensors(
+    source: Source,
+    intrinsics: Intrinsics | list[Intrinsics],
+    depth_unit: float | None,
+    fps: float | None,
+    stills: bool,
+    topic: str | None,
+) -> Iterator[Sequence[Recording[DepthImage]]]:
+    paths = existing_paths(source)
+    single_frames = all(path.is_file() and path.suffix.lower() in DEPTH_SUFFIXES for path in paths)
+    together = single_frames or (stills and all(path.is_dir() for path in paths))
+    sensors = [paths] if together else [[path] for path in paths]
+    listed = intrinsics if isinstance(intrinsics, list) else [intrinsics]
+    if listed and all(isinstance(item, int | float) for item in listed):
+        listed = [tuple(listed)]  # type: ignore[list-item]
+    if len(listed) not in (1, len(sensors)):
+        raise KinesicError("give --intrinsics once, or once for each recording")
+    with ExitStack() as stack:
+        yield [
+            stack.enter_context(
+                open_depth(files, Calibration(camera_from(own), depth_unit), fps, stills, topic)
+            )
+            for files, own in zip(sensors, listed * len(sensors), strict=False)
+        ]

@@ -1,0 +1,31 @@
+"""A head's pose as one row of numbers: its rotation by rows, its position, and a confidence."""
+
+import numpy as np
+
+POSE_VALUES = 13
+ROTATION, POSITION, CONFIDENCE = slice(0, 9), slice(9, 12), 12
+_HALF_CONFIDENT_ERROR = 6.0
+
+
+def packed(rotation: np.ndarray, position: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+    return np.column_stack([rotation.reshape(-1, 9), position, confidence])
+
+
+def rotation_of(values: np.ndarray) -> np.ndarray:
+    return values[..., ROTATION].reshape(*values.shape[:-1], 3, 3)
+
+
+def confidence_for(expected_degrees: np.ndarray) -> np.ndarray:
+    return 1 / (1 + (expected_degrees / _HALF_CONFIDENT_ERROR) ** 2)
+
+
+def precision_of(confidence: np.ndarray) -> np.ndarray:
+    """The weight that a pose deserves in a mean: one over its expected error squared."""
+    return confidence / np.maximum(1 - confidence, 1e-3)
+
+
+def moved(values: np.ndarray, transform: np.ndarray) -> np.ndarray:
+    """The poses in another frame, given the 4x4 matrix into it."""
+    turn, shift = transform[:3, :3], transform[:3, 3]
+    position = values[:, POSITION] @ turn.T + shift
+    return packed(turn @ rotation_of(values), position, values[:, CONFIDENCE])

@@ -1,0 +1,100 @@
+"""The accurate model: fit every frame to a surface of that person's own head."""
+
+import itertools
+from collections.abc import Callable, Iterable
+
+import numpy as np
+
+from kinesic.core.depth import DepthImage
+from kinesic.core.recording import Recording
+from kinesic.core.rotation import nearest_rotation, rigid, to_angles
+from kinesic.head.pose import CONFIDENCE, POSITION, ROTATION, precision_of, rotation_of
+from kinesic.head.surface import Surface, points_of_head
+from kinesic.tracking.chunks import Sightings, map_chunks
+from kinesic.tracking.link import rows_by
+from kinesic.tracking.options import Options, Progress
+from kinesic.tracking.people import NOBODY
+
+_LEAST_FRAMES, _GATHERED_FRAMES = 10, 120
+_ROUNDS = 3
+
+
+def refine(
+    recording: Recording[DepthImage],
+    sightings: Sightings,
+    person: np.ndarray,
+    options: Options,
+    progress: Progress | None,
+) -> None:
+    """Improve the sightings' poses in place. The recording is read twice more."""
+    values = sightings.estimates.values
+    # After a cut, the same number may be somebody else.
+    sitting = person * len(sightings.timeline.shot) + sightings.timeline.shot[sightings.frame]
+    groups = [r for r in rows_by(sitting) if person[r[0]] != NOBODY and len(r) >= _LEAST_FRAMES]
+    if not groups:
+        return
+    samples = [_varied(rows, values) for rows in groups]
+    clouds: dict[int, np.ndarray] = {}
+
+    def gather(row: int, image: DepthImage) -> None:
+        clouds[row] = points_of_head(image, _pose(values[row]))
+
+    _visit(recording, sightings, np.concatenate(samples), gather, options, progress)
+    surfaces = {
+        sitting[rows[0]]: _surface([clouds.pop(row) for row in rows], values[rows])
+        for rows in samples
+    }
+
+    def fit(row: int, image: DepthImage) -> None:
+        pose = _pose(values[row])
+        pose = surfaces[sitting[row]].fit(points_of_head(image, pose), pose)
+        values[row, ROTATION], values[row, POSITION] = pose[:3, :3].ravel(), pose[:3, 3]
+
+    _visit(recording, sightings, np.concatenate(groups), fit, options, progress)
+
+
+def _pose(row: np.ndarray) -> np.ndarray:
+    return rigid(rotation_of(row), row[POSITION])
+
+
+def _varied(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Confident rows that show the head from as many sides as the recording does."""
+    confidence = values[rows, CONFIDENCE]
+    rows = rows[confidence >= 0.5 * np.median(confidence)]
+    bins = np.round(to_angles(rotation_of(values[rows]))[:, :2] / 12).astype(int) @ (1000, 1)
+    shuffle = np.random.default_rng(0).permutation
+    in_turn = itertools.zip_longest(*(shuffle(rows[members]) for members in rows_by(bins)))
+    chosen = (row for turn in in_turn for row in turn if row is not None)
+    return np.array(list(itertools.islice(chosen, _GATHERED_FRAMES)))
+
+
+def _surface(clouds: list[np.ndarray], values: np.ndarray) -> Surface:
+    network = poses = [_pose(row) for row in values]
+    weights = precision_of(values[:, CONFIDENCE])
+    for _ in range(_ROUNDS):
+        surface = Surface.gathered(clouds, poses)
+        poses = [surface.fit(cloud, pose) for cloud, pose in zip(clouds, poses, strict=True)]
+        # A surface has no front of its own: keep it where the network's answers put it on average.
+        drift = np.average(np.linalg.inv(poses) @ network, axis=0, weights=weights)
+        poses = list(poses @ rigid(nearest_rotation(drift[:3, :3]), drift[:3, 3]))
+    return Surface.gathered(clouds, poses)
+
+
+def _visit(
+    recording: Recording[DepthImage],
+    sightings: Sightings,
+    rows: np.ndarray,
+    work: Callable[[int, DepthImage], None],
+    options: Options,
+    progress: Progress | None,
+) -> None:
+    times = sightings.timeline.time[sightings.frame[rows]]
+    rows_at = {float(times[same[0]]): rows[same].tolist() for same in rows_by(times)}
+
+    def visit(frames: Iterable, _: list) -> None:
+        for frame in frames:
+            for row in rows_at.get(float(np.round(frame.time, 6)), ()):
+                if frame.image is not None:
+                    work(row, frame.image)
+
+    map_chunks(recording, visit, options, progress)

@@ -1,0 +1,122 @@
+"""The surface of one person's head, gathered from many frames, and fitting a frame to it.
+
+The surface is a map of distances from a point inside the skull, over longitude and latitude.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from kinesic.core.depth import DepthImage
+
+_CENTRE = np.array([0.0, -20.0, 50.0])
+_ROWS, _COLUMNS = 90, 180
+_REACH = 175.0
+_POINT_SPACING = 3.0
+_LEAST_POINTS = 150
+_STEPS = 6
+_OUTLIER = 6.0
+"""Millimetres off the surface at which a point is taken for a hand, hair or an expression."""
+_STIFFNESS = np.array([40.0**2] * 3 + [1.0] * 3) * 0.5
+"""Holds the fit to the network's pose in the directions that the surface leaves free."""
+
+
+def points_of_head(image: DepthImage, pose: np.ndarray) -> np.ndarray:
+    """Readings on the rigid part of the head that has this 4x4 pose, in the camera's frame."""
+    camera, middle = image.camera, pose[:3, :3] @ _CENTRE + pose[:3, 3]
+    per_millimetre = camera.fx / max(middle[2], 100)
+    step, reach = max(int(_POINT_SPACING * per_millimetre + 0.5), 1), _REACH * per_millimetre
+    left, top = (camera.project(middle) - reach).clip(0).astype(int)
+    right, bottom = (camera.project(middle) + reach).clip(0).astype(int)
+    window = image.values[top:bottom:step, left:right:step] * np.float32(image.unit)
+    rows, columns = np.nonzero(np.abs(window - middle[2]) < _REACH)
+    pixels = np.column_stack([left + step * columns, top + step * rows])
+    points = camera.rays(pixels) * window[rows, columns, None]
+    own = (points - pose[:3, 3]) @ pose[:3, :3]
+    # The neck stays with the shoulders, and the jaw moves as people talk.
+    rigid_part = own[:, 1] < np.interp(own[:, 2], (-10, 40, 90), (70, 45, 5))
+    return points[rigid_part & (np.linalg.norm(own - _CENTRE, axis=1) < _REACH)].astype(np.float32)
+
+
+def _map_place(own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Column, row and distance of points in the head's frame."""
+    x, y, z = (own - _CENTRE).astype(np.float32).T
+    level = np.hypot(x, z)
+    column = (np.arctan2(x, -z) / (2 * np.pi) + 0.5) * _COLUMNS - 0.5
+    return column, (np.arctan2(y, level) / np.pi + 0.5) * _ROWS - 0.5, np.hypot(level, y)
+
+
+def _directions() -> np.ndarray:
+    rows, columns = np.indices((_ROWS, _COLUMNS)) + 0.5
+    latitude, longitude = (rows / _ROWS - 0.5) * np.pi, (columns / _COLUMNS - 0.5) * 2 * np.pi
+    level = np.cos(latitude)
+    return np.stack([level * np.sin(longitude), np.sin(latitude), -level * np.cos(longitude)], -1)
+
+
+@dataclass(frozen=True)
+class Surface:
+    layers: np.ndarray
+    """For each cell: distance, the three parts of the normal, and how far it can be trusted."""
+
+    @classmethod
+    def gathered(cls, clouds: list[np.ndarray], poses: list[np.ndarray]) -> "Surface":
+        own = np.concatenate(
+            [(c - p[:3, 3]) @ p[:3, :3] for c, p in zip(clouds, poses, strict=True)]
+        )
+        column, row, distance = _map_place(own)
+        cell = (
+            row.round().clip(0, _ROWS - 1).astype(int) * _COLUMNS
+            + column.round().astype(int) % _COLUMNS
+        )
+
+        def pooled(values: np.ndarray) -> np.ndarray:
+            sums = np.bincount(cell, values, _ROWS * _COLUMNS).reshape(_ROWS, _COLUMNS)
+            return cv2.GaussianBlur(sums, (3, 3), 0.5)
+
+        weight = np.ones(len(cell))
+        for scale in (15.0, 6.0, 4.0):
+            radius = pooled(weight * distance) / (pooled(weight) + 1e-9)
+            off = distance - radius.ravel()[cell]
+            weight = 1 / (1 + (off / scale) ** 2) ** 2
+        count = pooled(np.ones(len(cell)))
+        spread = pooled(np.minimum(off**2, 100)) / (count + 1e-9)
+        covered = cv2.erode((count > 1.5).astype(np.uint8), np.ones((3, 3), np.uint8))
+        skin = _directions() * radius[..., None]
+        normal = np.cross(np.gradient(skin, axis=0), np.gradient(skin, axis=1))
+        normal /= np.linalg.norm(normal, axis=-1, keepdims=True) + 1e-9
+        # Hair scatters more than skin, and so counts for less.
+        trust = covered * count / (count + 5) * 8 / (4 + spread)
+        return cls(np.dstack([radius, normal, trust]).astype(np.float32))
+
+    def fit(self, points: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """The pose near `start` that lays the points on the surface, by point-to-plane steps."""
+        if len(points) < _LEAST_POINTS:
+            return start
+        to_head, so_far = np.linalg.inv(start), np.zeros(6)
+        for _ in range(_STEPS):
+            own = points @ to_head[:3, :3].T + to_head[:3, 3]
+            column, row, distance = _map_place(own)
+            cells = self._at(column, row)
+            normal, outwards = cells[:, 1:4], (own - _CENTRE) / distance[:, None]
+            off = (distance - cells[:, 0]) * np.einsum("ij,ij->i", outwards, normal)
+            near = np.abs(distance - cells[:, 0]) < 3 * _OUTLIER
+            weight = cells[:, 4] * near * np.clip(1 - (off / _OUTLIER) ** 2, 0, None) ** 2
+            if np.count_nonzero(weight) < _LEAST_POINTS / 2:
+                return start
+            slopes = np.column_stack([np.cross(own, normal), normal])
+            weighted = slopes.T * weight
+            step = -np.linalg.solve(
+                weighted @ slopes + np.diag(_STIFFNESS), weighted @ off + _STIFFNESS * so_far
+            )
+            change = np.eye(4)
+            change[:3, :3], change[:3, 3] = cv2.Rodrigues(step[:3])[0], step[3:]
+            to_head, so_far = change @ to_head, so_far + step
+            if np.abs(step[:3]).max() < 5e-4:
+                break
+        return np.linalg.inv(to_head)
+
+    def _at(self, column: np.ndarray, row: np.ndarray) -> np.ndarray:
+        maps = column[None], row[None]
+        parts = (self.layers[..., :4], self.layers[..., 4])
+        return np.column_stack([cv2.remap(part, *maps, cv2.INTER_LINEAR)[0] for part in parts])

@@ -1,0 +1,165 @@
+"""The whole way from one or several depth recordings to head tracks."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kinesic.core.depth import DepthImage
+from kinesic.core.errors import KinesicError
+from kinesic.core.recording import Fault, Recording
+from kinesic.head import fuse
+from kinesic.head.estimate import HeadEstimator
+from kinesic.head.pose import CONFIDENCE, POSITION, moved, rotation_of
+from kinesic.head.refine import refine
+from kinesic.head.smooth import smooth_poses
+from kinesic.head.zero import Zero, check_zero, reference_pose
+from kinesic.tracking.chunks import Sightings, run_chunks
+from kinesic.tracking.options import Options, Progress
+from kinesic.tracking.people import chosen, number_people
+from kinesic.tracking.stretches import Stretch, stretches_of
+from kinesic.tracks.base import About, Piece
+from kinesic.tracks.head import HeadTracks
+
+_SAME_CLOCK_SECONDS = 600.0
+
+
+@dataclass(frozen=True)
+class HeadOptions:
+    accurate: bool = False
+    zero: Zero = False
+    extrinsics: np.ndarray | None = None
+    offsets: Sequence[float] | None = None
+    """For each recording, the seconds from the first recording's first frame to its own."""
+
+    def __post_init__(self) -> None:
+        check_zero(self.zero)
+
+
+def track(
+    recordings: Sequence[Recording[DepthImage]],
+    estimator: HeadEstimator,
+    options: Options,
+    head: HeadOptions,
+    progress: Progress | None = None,
+) -> HeadTracks:
+    first = recordings[0]
+    if head.accurate and (options.stills or np.isnan(first.times[0])):
+        raise KinesicError(
+            "--model accurate gathers a head over a recording: it cannot take stills"
+        )
+    if len(recordings) == 1:
+        sightings, person = _sight(first, estimator, options, head, progress)
+        extrinsics = np.eye(4)[None] if head.extrinsics is None else head.extrinsics
+        values = sightings.estimates.values
+        values[:] = moved(values, extrinsics[0])
+    else:
+        sightings, person, extrinsics = _sight_together(
+            recordings, estimator, options, head, progress
+        )
+    stretches = list(stretches_of(sightings, person))
+    filled = [
+        np.zeros(len(s.time), bool)
+        if options.raw or len(s.time) < 3
+        else smooth_poses(s.time, s.values)
+        for s in stretches
+    ]
+    references = _references(stretches, head.zero)
+    name = estimator.pose.card.name + (", accurate" if head.accurate else "")
+    frames = {
+        "extrinsics": extrinsics.tolist(),
+        "zero": {str(number): pose.tolist() for number, pose in references.items()},
+    }
+    about = replace(About.of(first, name, sightings.faults), frames=frames)
+    pieces = _pieces(stretches, filled, references)
+    return HeadTracks.from_pieces(sightings.timeline, pieces, options.person or 0, about)
+
+
+def _sight(
+    recording: Recording[DepthImage],
+    estimator: HeadEstimator,
+    options: Options,
+    head: HeadOptions,
+    progress: Progress | None,
+) -> tuple[Sightings, np.ndarray]:
+    sightings = run_chunks(recording, estimator, options, progress)
+    person = number_people(sightings, options, np.zeros(len(sightings.frame)))
+    if head.accurate:
+        refine(recording, sightings, person, options, progress)
+    return sightings, person
+
+
+def _sight_together(
+    recordings: Sequence[Recording[DepthImage]],
+    estimator: HeadEstimator,
+    options: Options,
+    head: HeadOptions,
+    progress: Progress | None,
+) -> tuple[Sightings, np.ndarray, np.ndarray]:
+    if options.stills or any(np.isnan(recording.times[0]) for recording in recordings):
+        raise KinesicError("several sensors are matched by time, so they cannot be stills")
+    offsets = list(head.offsets or _offsets_by_clock(recordings))
+    if len(offsets) != len(recordings) or not np.isfinite(offsets).all():
+        raise KinesicError(f"give --offset {len(recordings)} times: once for each recording")
+    offsets = [offset - offsets[0] for offset in offsets]
+    seen, faults = [], []
+    for recording, offset in zip(recordings, offsets, strict=True):
+        start, end = options.span.start - offset, options.span.end - offset
+        if end <= 0 or start > recording.times[-1]:
+            raise KinesicError(f"{recording.path} has no frame in that span")
+        own = replace(options, start=max(start, 0), end=end, person=None)
+        own = own if options.person is None else replace(own, people="all")
+        seen.append(_sight(recording, estimator, own, head, progress))
+        faults += [
+            Fault(f.time + offset, f"{recording.path.name}: {f.what}") for f in seen[-1][0].faults
+        ]
+    timeline = fuse.shared_timeline([sightings for sightings, _ in seen], offsets)
+    views = [
+        fuse.views_of(*own, offset, timeline.time)
+        for own, offset in zip(seen, offsets, strict=True)
+    ]
+    extrinsics = fuse.estimate_extrinsics(views) if head.extrinsics is None else head.extrinsics
+    sightings, person = fuse.fuse(timeline, views, extrinsics)
+    return replace(sightings, faults=faults), chosen(person, options.person), extrinsics
+
+
+def _offsets_by_clock(recordings: Sequence[Recording[DepthImage]]) -> list[float]:
+    """By their own clocks where those run together, and else as if they began together."""
+    clocks = [recording.clock for recording in recordings if recording.clock is not None]
+    if len(clocks) == len(recordings) and np.ptp(clocks) < min(
+        _SAME_CLOCK_SECONDS, max(recording.times[-1] for recording in recordings)
+    ):
+        return clocks
+    return [0.0] * len(recordings)
+
+
+def _references(stretches: list[Stretch], zero: Zero) -> dict[int, np.ndarray]:
+    by_person = defaultdict(list)
+    for stretch in stretches if zero else ():
+        by_person[stretch.person].append(stretch)
+    references = {}
+    for person, own in by_person.items():
+        time, poses = np.concatenate([s.time for s in own]), np.concatenate([s.values for s in own])
+        if (reference := reference_pose(time, poses, zero)) is None:
+            raise KinesicError(
+                f"person {person} is not seen in the span to zero on: choose another, or one --person"
+            )
+        references[person] = reference
+    return references
+
+
+def _pieces(
+    stretches: list[Stretch], filled: list[np.ndarray], references: dict[int, np.ndarray]
+) -> Iterator[Piece]:
+    for stretch, was_filled in zip(stretches, filled, strict=True):
+        poses = stretch.values
+        if stretch.person in references:
+            poses = moved(poses, np.linalg.inv(references[stretch.person]))
+        fields = {
+            "position": poses[:, POSITION],
+            "rotation": rotation_of(poses),
+            "confidence": poses[:, CONFIDENCE],
+            "filled": was_filled,
+        }
+        yield Piece(stretch.person, stretch.frames, fields)

@@ -1,0 +1,1 @@
+"""Model cards, ONNX Runtime sessions and the shipped weights."""

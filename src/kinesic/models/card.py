@@ -1,0 +1,35 @@
+"""The card inside every model file: how to feed it, what it learnt from, and how well it does."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from kinesic.core.errors import KinesicError
+
+CARD_KEY = "kinesic"
+CARD_VERSION = 1
+
+
+@dataclass(frozen=True)
+class ModelCard:
+    name: str
+    task: str
+    """Which inputs and outputs the graph has: see docs/models.md."""
+    preprocessing: dict[str, Any]
+    skeleton: list[str] = field(default_factory=list)
+    training_data: list[dict[str, str]] = field(default_factory=list)
+    terms: str = ""
+    figures: dict[str, float] = field(default_factory=dict)
+
+    def to_json(self) -> str:
+        return json.dumps({"version": CARD_VERSION, **asdict(self)}, indent=1)
+
+    @classmethod
+    def from_json(cls, text: str) -> "ModelCard":
+        try:
+            fields = json.loads(text)
+            if fields.pop("version") > CARD_VERSION:
+                raise KinesicError("its card comes from a newer kinesic: upgrade to use it")
+            return cls(**fields)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise KinesicError("it has no valid kinesic model card") from error

@@ -1,0 +1,1 @@
+"""Chunks, linking people and smoothing, shared by bodies and heads."""

@@ -1,0 +1,27 @@
+"""Cuts: frames that differ from the one before far more than their neighbours do."""
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+NEIGHBOURS = 4
+_LEVELS, _LEAST_SHARE, _TIMES_USUAL = 16, 0.015, 2.5
+
+
+def change_between(a: np.ndarray | None, b: np.ndarray | None) -> float:
+    """The share of two thumbnails that differs by more than noise would."""
+    if a is None or b is None:
+        return 0.0
+    return np.count_nonzero(cv2.absdiff(a, b) > _LEVELS) / a.size
+
+
+def stands_out(change: float | np.ndarray, usual: float | np.ndarray) -> np.ndarray:
+    return np.greater(change, np.minimum(_TIMES_USUAL * usual + _LEAST_SHARE, usual + 0.3))
+
+
+def find_cuts(changes: np.ndarray) -> np.ndarray:
+    """True at each frame that begins a new shot."""
+    around = sliding_window_view(np.pad(changes, NEIGHBOURS), 2 * NEIGHBOURS + 1)
+    # The second largest, so that one more cut nearby does not hide this one.
+    usual = np.sort(np.delete(around, NEIGHBOURS, axis=1), axis=1)[:, -2]
+    return stands_out(changes, usual)

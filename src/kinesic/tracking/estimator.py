@@ -1,0 +1,74 @@
+"""What the tracker needs from a kind of subject.
+
+A box is x, y and size in pixels. All distances between boxes are counted in their size.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from kinesic.core.recording import Image
+
+SeenT = TypeVar("SeenT", bound=Image, contravariant=True)
+
+
+@dataclass(frozen=True)
+class Estimates:
+    """One row for each box that was asked about."""
+
+    values: np.ndarray
+    boxes: np.ndarray
+    """Where the subject turned out to be."""
+    presence: np.ndarray
+    """The chance that a subject is there at all."""
+    quality: np.ndarray
+    """How well it is seen, from 0 to 1."""
+
+    def __getitem__(self, rows: np.ndarray | list[int]) -> "Estimates":
+        return Estimates(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def put(self, rows: np.ndarray, other: "Estimates") -> None:
+        for field in fields(self):
+            getattr(self, field.name)[rows] = getattr(other, field.name)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Estimates"], value_shape: tuple[int, ...]) -> "Estimates":
+        shapes = (value_shape, (3,), (), ())
+        return cls(
+            *(
+                np.concatenate(
+                    [np.zeros((0, *shape)), *(getattr(part, field.name) for part in parts)],
+                    dtype=np.float32,
+                )
+                for field, shape in zip(fields(cls), shapes, strict=True)
+            )
+        )
+
+
+class Estimator(ABC, Generic[SeenT]):
+    value_shape: ClassVar[tuple[int, ...]]
+    least_evidence: ClassVar[float] = 0.36
+    """What the finder's score times the presence must reach for a subject to be believed."""
+
+    @abstractmethod
+    def find(self, image: SeenT) -> np.ndarray:
+        """Candidates, as rows of score and box."""
+
+    @abstractmethod
+    def estimate(self, images: Sequence[SeenT], boxes: np.ndarray) -> Estimates:
+        """Look at each box in the image beside it. All images have one size."""
+
+    def appearance(self, image: SeenT, box: np.ndarray) -> np.ndarray:
+        """Numbers that differ by under one, as a root mean square, for the same subject."""
+        return np.zeros(0)
+
+
+def box_change(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The larger of the shift between two boxes and the logarithm of their ratio."""
+    shift = np.hypot(a[..., 0] - b[..., 0], a[..., 1] - b[..., 1]) / np.maximum(
+        a[..., 2], b[..., 2]
+    )
+    return np.maximum(shift, np.abs(np.log(a[..., 2] / b[..., 2])))

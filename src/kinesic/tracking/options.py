@@ -1,0 +1,44 @@
+"""The settings that bodies and heads share."""
+
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kinesic.core.errors import KinesicError
+from kinesic.core.recording import Span
+
+Progress = Callable[[int, int], None]
+"""Called with the frames done and the frames in all, from any thread."""
+
+_MOST_DEFAULT_THREADS = 8
+
+
+@dataclass(frozen=True)
+class Options:
+    start: float | None = None
+    end: float | None = None
+    people: str = "main"
+    person: int | None = None
+    stills: bool = False
+    raw: bool = False
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.span.start < self.span.end:
+            raise KinesicError("--start must be 0 or more, and before --end")
+        if self.people not in ("main", "all"):
+            raise KinesicError(f"--people takes main or all, not {self.people!r}")
+        if self.person is not None and self.person < 0:
+            raise KinesicError("--person must be 0 or more")
+        if self.threads is not None and self.threads < 1:
+            raise KinesicError("--threads must be 1 or more")
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start or 0.0, math.inf if self.end is None else self.end)
+
+    @property
+    def thread_count(self) -> int:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        return self.threads or min(cores or 1, _MOST_DEFAULT_THREADS)

@@ -1,0 +1,71 @@
+"""Filling short gaps, and smoothing without lag, for one quantity of one person in one shot.
+
+Values have the shape (frames, dimensions), and are NaN where nothing was seen.
+"""
+
+import numpy as np
+
+LONGEST_FILLED_GAP = 0.2
+_WINDOW_SECONDS, _MOST_PAIRS = 0.3, 40
+
+
+def fill_gaps(time: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Bridge short gaps with straight lines, in place. Returns where it did."""
+    seen = np.flatnonzero(~np.isnan(values[:, 0]))
+    if len(seen) < 2:
+        return np.zeros(len(values), bool)
+    missing = np.flatnonzero(np.isnan(values[:, 0]))
+    missing = missing[(missing > seen[0]) & (missing < seen[-1])]
+    after = np.searchsorted(seen, missing)
+    before, after = seen[after - 1], seen[after]
+    # The gap lasts as long as its missing frames do.
+    length = (time[after] - time[before]) * (1 - 1 / (after - before))
+    missing = missing[length <= LONGEST_FILLED_GAP + 1e-3]
+    for dimension in values.T:
+        dimension[missing] = np.interp(time[missing], time[seen], dimension[seen])
+    filled = np.zeros(len(values), bool)
+    filled[missing] = True
+    return filled
+
+
+def noise_of(values: np.ndarray) -> float:
+    """How far a value typically lies from the middle of its neighbours."""
+    bends = np.linalg.norm(values[1:-1] - (values[2:] + values[:-2]) / 2, axis=1)
+    bends = bends[~np.isnan(bends)]
+    return float(np.median(bends)) if len(bends) else 0.0
+
+
+def smoothed(time: np.ndarray, values: np.ndarray, tolerance: float, stride: float) -> np.ndarray:
+    """Average each value with pairs of neighbours, one earlier and one later.
+
+    The straight line through a pair neither lags nor flattens steady motion. Pairs count while
+    that line passes within about `tolerance` of the value, and while they lie within about
+    `stride` of each other: dozens for a resting hand, and none at the turn of a fast one.
+    """
+    count = len(time)
+    if count < 3:
+        return values
+    step = max(float(np.median(np.diff(time))), 1e-4)
+    pairs = int(min(2 * _WINDOW_SECONDS / step, _MOST_PAIRS, count - 1))
+    own = np.ascontiguousarray(values.T, np.float32)
+    padded = np.pad(own, ((0, 0), (pairs, pairs)), constant_values=np.nan)
+    times = np.pad(time, pairs, "reflect", reflect_type="odd")
+    total, weights = own.copy(), np.ones(count, np.float32)
+    trust = np.ones(count, np.float32)
+    for apart in range(1, pairs + 1):
+        earlier, later = (slice(pairs + shift, pairs + shift + count) for shift in (-apart, apart))
+        a, b = padded[:, earlier], padded[:, later]
+        # At an end or a gap one side stands in for both, which passes only at rest.
+        a, b = np.where(np.isnan(a), b, a), np.where(np.isnan(b), a, b)
+        width = (times[later] - times[earlier]).astype(np.float32) + 1e-9
+        line = a + (b - a) * ((time - times[earlier]).astype(np.float32) / width)
+        misfit = np.square(line - total / weights).sum(axis=0) / tolerance**2
+        misfit += np.square(b - a).sum(axis=0) / stride**2
+        trust *= np.exp(-np.square(np.fmin(misfit, 6)) - np.isnan(misfit) * np.float32(50))
+        trust[trust < 1e-3] = 0
+        if not trust.any():
+            break
+        weight = 2 * trust * np.exp(-np.square(np.minimum(width / _WINDOW_SECONDS, 10)) / 8)
+        total += weight * np.nan_to_num(line)
+        weights += weight
+    return (total / weights).T

@@ -1,0 +1,45 @@
+"""Splitting each person's sightings into stretches that may be filled and smoothed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinesic.tracking.chunks import Sightings
+from kinesic.tracking.estimator import box_change
+from kinesic.tracking.link import rows_by
+from kinesic.tracking.people import NOBODY
+
+_LONGEST_BREAK = 0.5
+_JUMP = 0.6
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Consecutive frames of one person within one shot."""
+
+    person: int
+    frames: np.ndarray
+    time: np.ndarray
+    values: np.ndarray
+    """NaN in the frames where the person was lost."""
+    size: float
+
+
+def stretches_of(sightings: Sightings, person: np.ndarray) -> Iterator[Stretch]:
+    timeline, estimates = sightings.timeline, sightings.estimates
+    for rows in rows_by(person):
+        if person[rows[0]] == NOBODY:
+            continue
+        rows = rows[np.argsort(sightings.frame[rows], kind="stable")]
+        frames, boxes = sightings.frame[rows], estimates.boxes[rows]
+        breaks = np.diff(timeline.shot[frames]) != 0
+        breaks |= np.diff(timeline.time[frames]) > _LONGEST_BREAK
+        breaks |= box_change(boxes[1:], boxes[:-1]) > _JUMP
+        for part in np.split(rows, np.flatnonzero(breaks) + 1):
+            seen = sightings.frame[part]
+            span = np.arange(seen[0], seen[-1] + 1)
+            values = np.full((len(span), *estimates.values.shape[1:]), np.nan, np.float32)
+            values[seen - seen[0]] = estimates.values[part]
+            size = float(np.median(estimates.boxes[part, 2]))
+            yield Stretch(int(person[rows[0]]), span, timeline.time[span], values, size)

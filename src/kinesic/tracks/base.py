@@ -1,0 +1,252 @@
+"""What body and head tracks share: a timeline, and a row for each person in each frame."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+import numpy as np
+
+from kinesic.core.errors import KinesicError, require
+from kinesic.core.recording import Fault, Recording
+from kinesic.io.archive import read_archive, write_archive
+from kinesic.io.atomic import atomic_output
+from kinesic.io.table import Column, write_table
+
+if TYPE_CHECKING:
+    import pandas
+
+TRACKS_VERSION = 1
+TRACK_SUFFIXES = (".csv", ".npz")
+
+
+@dataclass(frozen=True)
+class Timeline:
+    frame: np.ndarray
+    time: np.ndarray
+    shot: np.ndarray
+    file: tuple[str, ...] | None = None
+    """Only for unrelated pictures."""
+
+
+@dataclass(frozen=True)
+class About:
+    source: str
+    size: tuple[int, int]
+    model: str
+    damage: tuple[str, ...] = ()
+    frames: dict[str, Any] = field(default_factory=dict)
+    """The frames of reference that head poses are in."""
+
+    @classmethod
+    def of(cls, recording: Recording[Any], model: str, faults: list[Fault]) -> "About":
+        return cls(str(recording.path.absolute()), recording.size, model, _describe(faults))
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some frames of one person."""
+
+    person: int
+    frames: np.ndarray
+    fields: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Field:
+    shape: tuple[int, ...]
+    is_flag: bool = False
+
+    def blank(self, *leading: int) -> np.ndarray:
+        shape = (*leading, *self.shape)
+        return np.zeros(shape, bool) if self.is_flag else np.full(shape, np.nan, np.float32)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tracks(ABC):
+    """Stored as rows, so that a crowd of passers-by costs only the frames that each is in."""
+
+    kind: ClassVar[str]
+    layout: ClassVar[dict[str, Field]]
+
+    timeline: Timeline
+    row_frame: np.ndarray
+    """Each row's place in the timeline."""
+    row_person: np.ndarray
+    row_fields: dict[str, np.ndarray]
+    about: About
+
+    @classmethod
+    def from_pieces(
+        cls, timeline: Timeline, pieces: Iterable[Piece], first_person: int, about: About
+    ) -> Self:
+        """`first_person` gets a row in every frame."""
+        count = len(timeline.frame)
+        always = Piece(first_person, np.arange(count), cls._blank(count))
+        kept = [always]
+        for piece in pieces:
+            if piece.person == first_person:
+                for name, values in piece.fields.items():
+                    always.fields[name][piece.frames] = values
+            else:
+                kept.append(piece)
+        frame = np.concatenate([piece.frames for piece in kept])
+        person = np.concatenate([np.full(len(piece.frames), piece.person) for piece in kept])
+        order = np.lexsort((person, frame))
+        fields = always.fields
+        if len(kept) > 1:
+            fields = {
+                name: np.concatenate([p.fields[name] for p in kept], dtype=values.dtype)[order]
+                for name, values in fields.items()
+            }
+        return cls(timeline, frame[order], person[order], fields, about)
+
+    @classmethod
+    def _blank(cls, rows: int) -> dict[str, np.ndarray]:
+        return {name: kind.blank(rows) for name, kind in cls.layout.items()}
+
+    @property
+    def frame(self) -> np.ndarray:
+        return self.timeline.frame
+
+    @property
+    def time(self) -> np.ndarray:
+        return self.timeline.time
+
+    @property
+    def shot(self) -> np.ndarray:
+        return self.timeline.shot
+
+    @property
+    def files(self) -> tuple[str, ...] | None:
+        return self.timeline.file
+
+    @property
+    def damage(self) -> tuple[str, ...]:
+        return self.about.damage
+
+    @cached_property
+    def people(self) -> np.ndarray:
+        """The person numbers along the second axis of each array."""
+        return np.flatnonzero(np.bincount(self.row_person))
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        return self._dense("confidence")
+
+    @cached_property
+    def filled(self) -> np.ndarray:
+        return self._dense("filled")
+
+    @property
+    def row_is_seen(self) -> np.ndarray:
+        return (
+            np.isfinite(self.row_fields["confidence"]).reshape(len(self.row_frame), -1).any(axis=1)
+        )
+
+    def _dense(self, name: str) -> np.ndarray:
+        dense = self.layout[name].blank(len(self.frame), len(self.people))
+        dense[self.row_frame, np.searchsorted(self.people, self.row_person)] = self.row_fields[name]
+        return dense
+
+    def person(self, number: int) -> Self:
+        """These tracks with one person only."""
+        rows = self.row_person == number
+        if not rows.any():
+            raise KinesicError(f"there is no person {number} in these tracks")
+        fields = {name: values[rows] for name, values in self.row_fields.items()}
+        piece = Piece(number, self.row_frame[rows], fields)
+        return self.from_pieces(self.timeline, [piece], number, self.about)
+
+    @abstractmethod
+    def _measured_columns(self) -> list[Column]: ...
+
+    @abstractmethod
+    def _flag_columns(self) -> list[Column]: ...
+
+    def columns(self) -> list[Column]:
+        timeline, at = self.timeline, self.row_frame
+        columns = [
+            Column("frame", timeline.frame[at]),
+            Column("time", timeline.time[at], 6),
+            Column("person", self.row_person),
+            *self._measured_columns(),
+        ]
+        if timeline.file is not None:
+            columns.append(Column("file", np.array(timeline.file, object)[at]))
+        return [*columns, *self._flag_columns(), Column("shot", timeline.shot[at])]
+
+    def to_dataframe(self) -> "pandas.DataFrame":
+        """The rows and columns of the CSV file."""
+        columns = {column.name: column.values for column in self.columns()}
+        return require("pandas", "pandas").DataFrame(columns)
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a .csv file, or a .npz file that `kinesic.load` reads back without loss."""
+        path = Path(path)
+        if path.suffix.lower() not in TRACK_SUFFIXES:
+            raise KinesicError(f"cannot write {path}: tracks go in a .csv or .npz file")
+        with atomic_output(path, overwrite, [Path(self.about.source)]) as partial:
+            if path.suffix.lower() == ".csv":
+                write_table(partial, self.columns())
+            else:
+                write_archive(partial, *self._archived())
+
+    def _archived(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        timeline = dict(vars(self.timeline))
+        header = {"version": TRACKS_VERSION, "kind": self.kind, "files": timeline.pop("file")}
+        rows = {"row_frame": self.row_frame, "row_person": self.row_person}
+        return header | {"about": vars(self.about)}, timeline | rows | self.row_fields
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Tracks):
+            return NotImplemented
+        (header, arrays), (other_header, other_arrays) = self._archived(), other._archived()
+        return header == other_header and all(
+            np.array_equal(values, other_arrays[name], equal_nan=True)
+            for name, values in arrays.items()
+        )
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self.frame)} frames, people {self.people.tolist()}>"
+
+
+def load_tracks(path: Path, kinds: Iterable[type[Tracks]]) -> Tracks:
+    header, arrays = read_archive(path)
+    try:
+        if header["version"] > TRACKS_VERSION:
+            raise KinesicError(f"{path} comes from a newer kinesic: upgrade to read it")
+        kind = {kind.kind: kind for kind in kinds}[header["kind"]]
+        files = None if header["files"] is None else tuple(header["files"])
+        about = {key: _as_tuple(value) for key, value in header["about"].items()}
+        return kind(
+            Timeline(arrays["frame"], arrays["time"], arrays["shot"], files),
+            arrays["row_frame"],
+            arrays["row_person"],
+            {name: arrays[name] for name in kind.layout},
+            About(**about),
+        )
+    except (KeyError, TypeError) as error:
+        raise KinesicError(f"{path} does not hold kinesic tracks") from error
+
+
+def _as_tuple(value: Any) -> Any:
+    return tuple(value) if isinstance(value, list) else value
+
+
+def _describe(faults: list[Fault]) -> tuple[str, ...]:
+    """One line for each kind of fault in each damaged stretch."""
+    stretches: list[tuple[str, float, float]] = []
+    for fault in sorted(faults, key=lambda fault: (fault.what, fault.time)):
+        if stretches and stretches[-1][0] == fault.what and fault.time - stretches[-1][2] < 1:
+            stretches[-1] = fault.what, stretches[-1][1], fault.time
+        else:
+            stretches.append((fault.what, fault.time, fault.time))
+    lines = []
+    for what, start, end in sorted(stretches, key=lambda stretch: stretch[1]):
+        where = f"at {start:.2f} s" if end == start else f"from {start:.2f} to {end:.2f} s"
+        lines.append(what if np.isnan(start) else f"{where}: {what}")
+    return tuple(lines)

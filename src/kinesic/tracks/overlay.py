@@ -1,0 +1,73 @@
+"""A recording with its tracks drawn on it."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from kinesic.core.errors import KinesicError
+from kinesic.core.recording import Image, Recording, Span
+from kinesic.io.atomic import atomic_output
+from kinesic.io.video_writer import Sound, write_video
+from kinesic.tracks.base import Tracks
+
+ImageT = TypeVar("ImageT", bound=Image)
+Colour = tuple[int, int, int]
+FRACTION_BITS = 4
+
+
+def write_overlay(
+    path: Path,
+    recording: Recording[ImageT],
+    tracks: Tracks,
+    draw: Callable[[ImageT, range], np.ndarray],
+    overwrite: bool,
+    progress: Callable[[int, int], None] | None = None,
+) -> None:
+    """`draw` gives an image as RGB, with the given rows of the tracks drawn on it."""
+    time = tracks.time
+    if np.isnan(time[0]):
+        raise KinesicError("an overlay needs frames that have times: pass --fps")
+    first_rows = np.searchsorted(tracks.row_frame, np.arange(len(time) + 1))
+
+    def pictures() -> Iterator[tuple[float, np.ndarray]]:
+        span = Span(time[0], time[-1] + 1e-5)
+        frames = (f for chunk in recording.chunks(span) for f in recording.frames(chunk, []))
+        wanted = (frame for frame in frames if span.holds(frame.time))
+        for at, frame in zip(range(len(time)), wanted, strict=False):
+            if frame.image is not None:
+                yield time[at] - time[0], draw(frame.image, range(*first_rows[at : at + 2]))
+            if progress:
+                progress(at + 1, len(time))
+
+    rate = 1 / max(np.median(np.diff(time)), 1e-3) if len(time) > 1 else 25.0
+    origin = recording.sound_origin
+    sound = None if origin is None else Sound(recording.path, origin + time[0])
+    with atomic_output(path, overwrite, recording.input_files()) as partial:
+        write_video(partial, pictures(), recording.size, rate, sound)
+
+
+def stroke_for(canvas: np.ndarray) -> int:
+    return max(2, round(min(canvas.shape[:2]) / 220))
+
+
+def fixed_point(point: np.ndarray) -> list[int]:
+    return np.round(point * 2**FRACTION_BITS).astype(int).tolist()
+
+
+def draw_line(canvas: np.ndarray, a: np.ndarray, b: np.ndarray, colour: Colour) -> None:
+    stroke = stroke_for(canvas)
+    cv2.line(canvas, fixed_point(a), fixed_point(b), colour, stroke, cv2.LINE_AA, FRACTION_BITS)
+
+
+def draw_badge(canvas: np.ndarray, centre: np.ndarray, person: int) -> None:
+    """The person's number, kept inside the picture."""
+    stroke = stroke_for(canvas)
+    scale, radius = stroke / 4.2, 5 * stroke
+    x, y = np.clip(centre, radius, np.array(canvas.shape[1::-1]) - radius).astype(int).tolist()
+    (width, height), _ = cv2.getTextSize(str(person), cv2.FONT_HERSHEY_SIMPLEX, scale, 1)
+    cv2.circle(canvas, (x, y), radius, (24, 24, 28), -1, cv2.LINE_AA)
+    corner = (x - width // 2, y + int(0.42 * height))
+    cv2.putText(canvas, str(person), corner, cv2.FONT_HERSHEY_SIMPLEX, scale, (255, 255, 255), 1)
