@@ -1,0 +1,46 @@
+"""BIWI's layout (Fanelli et al., IJCV 2013): a folder a recording, a pose file beside each frame."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinesic.core.errors import KinesicError
+from kinesic.core.rotation import from_angles, nearest_rotation, rigid
+from kinesic.io.depth.intrinsics import numbers_in
+from kinesic.io.pictures import natural_key
+
+_POSE_SUFFIXES = ("_pose.txt", "_pose.bin")
+
+
+@dataclass(frozen=True)
+class BiwiRecording:
+    folder: Path
+
+    def pose_for(self, frame: Path) -> np.ndarray:
+        """The true 4x4 pose; NaN if the frame has none."""
+        for suffix in _POSE_SUFFIXES:
+            path = frame.with_name(frame.stem.removesuffix("_depth") + suffix)
+            if path.is_file():
+                return read_pose(path)
+        return np.full((4, 4), np.nan)
+
+
+def biwi_recordings(path: Path) -> list[BiwiRecording]:
+    """`path` is one recording, or holds them, as the full set's `hpdb` does."""
+    for depth in ("", "*/", "*/*/"):
+        files = (file for suffix in _POSE_SUFFIXES for file in path.glob(f"{depth}frame_*{suffix}"))
+        if folders := {file.parent for file in files}:
+            return [BiwiRecording(f) for f in sorted(folders, key=lambda f: natural_key(str(f)))]
+    return []
+
+
+def read_pose(path: Path) -> np.ndarray:
+    try:
+        if path.suffix == ".bin":
+            x, y, z, pitch, yaw, roll = np.fromfile(path, "<f4").tolist()
+            return rigid(from_angles(yaw, pitch, roll), (x, y, z))
+        rows = numbers_in(path.read_text(encoding="utf-8-sig")).reshape(4, 3)
+    except ValueError as error:
+        raise KinesicError(f"{path} does not hold a rotation and a position") from error
+    return rigid(nearest_rotation(rows[:3]), rows[3])

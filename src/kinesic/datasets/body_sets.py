@@ -1,0 +1,45 @@
+"""Open a labelled body set in whichever layout it has."""
+
+from pathlib import Path
+
+from kinesic.core.errors import KinesicError
+from kinesic.datasets.coco import load_coco
+from kinesic.datasets.flic import load_flic
+from kinesic.datasets.labelled import LabelledPicture
+from kinesic.datasets.youtube_pose import load_youtube_pose
+
+LABEL_FILES = ("keypoints.json", "YouTube_Pose_dataset.mat", "examples.mat")
+
+
+def find_labels(path: Path) -> Path | None:
+    candidates = [path / name for name in LABEL_FILES] if path.is_dir() else [path]
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
+
+
+def load_body_set(path: Path, training: bool = False) -> list[LabelledPicture]:
+    """`path` is a label file or its folder. FLIC's test people are left out of `training`."""
+    labels = find_labels(path)
+    if labels is None:
+        raise KinesicError(f"{path} is no data set: expected one of {', '.join(LABEL_FILES)} in it")
+    try:
+        if labels.suffix.lower() == ".json":
+            pictures = load_coco(labels)
+        elif labels.name == "examples.mat":
+            pictures = load_flic(labels, "train" if training else None)
+        else:
+            pictures = load_youtube_pose(labels)
+    except KinesicError:
+        raise
+    except Exception as error:  # SciPy's reader alone raises six unrelated kinds.
+        raise KinesicError(
+            f"cannot read the labels in {labels}: {type(error).__name__}: {error}"
+        ) from error
+    if not pictures:
+        raise KinesicError(f"{labels} has no person labelled with our joints")
+    return pictures
+
+
+def labels_one_subject(path: Path) -> bool:
+    """Whether the set follows one main person through each of its videos."""
+    labels = find_labels(path)
+    return labels is not None and labels.suffix.lower() != ".json" and labels.name != "examples.mat"

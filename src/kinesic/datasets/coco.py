@@ -1,0 +1,46 @@
+"""COCO keypoint files. An image may also name its `group` and its `mask_file`."""
+
+import json
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from kinesic.datasets.labelled import LabelledPicture, in_our_order
+
+
+def load_coco(path: Path) -> list[LabelledPicture]:
+    coco = json.loads(path.read_bytes())
+    names = {
+        category["id"]: [name.strip().lower() for name in category.get("keypoints", [])]
+        for category in coco["categories"]
+    }
+    people = defaultdict(list)
+    for person in coco["annotations"]:
+        if person.get("keypoints") and not person.get("iscrowd"):
+            triples = np.reshape(person["keypoints"], (-1, 3))
+            ours = in_our_order(triples, names[person["category_id"]], missing=0)
+            if ours[:, 2].any():
+                people[person["image_id"]].append(ours)
+    folder = _picture_folder(path, coco["images"][0]["file_name"])
+    pictures = []
+    for image in coco["images"]:
+        if image["id"] in people:
+            labels = np.stack(people[image["id"]])
+            pictures.append(
+                LabelledPicture(
+                    source=folder / image["file_name"],
+                    group=str(image.get("group", image["id"])),
+                    xy=np.where(labels[..., 2:] > 0, labels[..., :2], np.nan),
+                    hidden=labels[..., 2] == 1,
+                    mask=folder / image["mask_file"] if "mask_file" in image else None,
+                )
+            )
+    return pictures
+
+
+def _picture_folder(path: Path, name: str) -> Path:
+    """Beside the file, in `images`, or where COCO's own download has them."""
+    split = path.stem.rpartition("_")[2]
+    folders = (path.parent, path.parent / "images", path.parent.parent / split)
+    return next((folder for folder in folders if (folder / name).is_file()), path.parent)

@@ -1,0 +1,11 @@
+"""MATLAB's struct arrays, in which the older data sets come."""
+
+from pathlib import Path
+from typing import Any
+
+from kinesic.core.errors import require
+
+
+def read_structs(path: Path, variable: str) -> list[dict[str, Any]]:
+    structs = require("scipy.io", "eval").loadmat(path, simplify_cells=True)[variable]
+    return [structs] if isinstance(structs, dict) else list(structs)

@@ -1,0 +1,67 @@
+"""A short clip of the drawn figure: it rests, waves, presents with both hands, and rests again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from kinesic.core.warp import Size
+from kinesic.synth.figure import Look, draw_figure, pose_from
+
+_REST, _CHEST = (12, -25, 0.95), (14, -118, 0.85)
+_WAVE_IN, _WAVE_OUT, _OPEN = (52, 190, 1), (58, 148, 1), (26, 80, 0.9)
+_SCRIPT = (
+    (0.0, _REST, _REST),
+    (0.6, _REST, _REST),
+    (1.2, _REST, _WAVE_IN),
+    (1.5, _REST, _WAVE_OUT),
+    (1.8, _REST, _WAVE_IN),
+    (2.1, _REST, _WAVE_OUT),
+    (2.8, _OPEN, _OPEN),
+    (3.3, _OPEN, _OPEN),
+    (4.0, _CHEST, _REST),
+    (4.6, _CHEST, _REST),
+    (5.3, _REST, _REST),
+    (6.0, _REST, _REST),
+)
+"""Seconds, and the left and right arm as `pose_from` takes them."""
+SCRIPT_SECONDS = _SCRIPT[-1][0]
+
+
+@dataclass(frozen=True)
+class Actor:
+    neck: tuple[float, float] = (320, 130)
+    width: float = 96
+    """Of the shoulders, in pixels."""
+    look: Look = field(default_factory=Look)
+    ahead: float = 0.0
+    """Seconds into the script at which it starts."""
+
+    def joints(self, time: float) -> np.ndarray:
+        time = (time + self.ahead) % SCRIPT_SECONDS
+        after = next(at for at, key in enumerate(_SCRIPT) if key[0] > time)
+        (start, *a), (end, *b) = _SCRIPT[after - 1], _SCRIPT[after]
+        share = (time - start) / (end - start)
+        minimum_jerk = share**3 * (10 - 15 * share + 6 * share**2)
+        arms = np.array(a) + minimum_jerk * (np.array(b) - np.array(a))
+        return pose_from(arms) * self.width + self.neck
+
+
+def studio(size: Size) -> np.ndarray:
+    """An empty, softly lit backdrop."""
+    corners = np.array([[[206, 210, 214], [188, 194, 202]], [[170, 174, 180], [150, 156, 166]]])
+    return cv2.resize(corners.astype(np.uint8), size, interpolation=cv2.INTER_CUBIC)
+
+
+def render(actors: list[Actor], time: float, backdrop: np.ndarray) -> np.ndarray:
+    canvas = backdrop.copy()
+    for actor in actors:
+        draw_figure(canvas, actor.joints(time), actor.look)
+    return canvas
+
+
+def demo_frames(size: Size, rate: float) -> Iterator[tuple[float, np.ndarray]]:
+    backdrop = studio(size)
+    for time in np.arange(0, SCRIPT_SECONDS, 1 / rate).tolist():
+        yield time, render([Actor()], time, backdrop)

@@ -1,0 +1,1 @@
+"""Networks, recipes, the loop and export: the only package that imports torch."""

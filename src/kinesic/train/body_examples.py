@@ -1,0 +1,188 @@
+"""Training crops for the pose network, with the covers and cut-offs that hide joints."""
+
+import cv2
+import numpy as np
+
+from kinesic.body.crop import BodyCrop
+from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, OTHER_SIDE, WRISTS, neck_of
+from kinesic.core.warp import inside, sample, through
+from kinesic.train import photo
+from kinesic.train.people_pool import PeoplePool, Person
+from kinesic.train.task import Example
+
+UNSURE_MARGIN = 0.04
+"""This close to a cover's edge, in shoulder widths, a joint counts as neither seen nor hidden."""
+
+
+class BodyExamples:
+    def __init__(self, pool: PeoplePool, crop: BodyCrop) -> None:
+        self.pool, self.crop = pool, crop
+
+    def checking(self, rng: np.random.Generator) -> Example:
+        """A held-out person, cropped about as the tracker would."""
+        person = self.pool.draw(rng, held_out=True)
+        view = self.crop.view(_nudged(rng, person.box, 0.04, 0.04))
+        picture = self.pool.pixels(person)[0]
+        example = self._labels(person, view, flip=False)
+        return example | {"pixels": sample(picture, view, self.crop.size)}
+
+    def training(self, rng: np.random.Generator) -> Example:
+        if rng.random() < 0.07:
+            return self._nobody(rng)
+        person = self.pool.draw(rng)
+        loose = rng.random() < 0.25
+        box = _nudged(rng, person.box, *((0.25, 0.22) if loose else (0.1, 0.11)))
+        flip = bool(rng.random() < 0.5)
+        view = self.crop.view(box, rng.normal(0, 0.3 if rng.random() < 0.15 else 0.1), flip)
+        example = self._labels(person, view, flip)
+        pixels, in_frame = self._staged(rng, person, view)
+        _blur_a_hand(rng, pixels, example)
+        if rng.random() < 0.15:
+            self._add_table(rng, pixels, example)
+        if rng.random() < 0.15:
+            self._add_patch(rng, pixels, example)
+        pixels = photo.degraded(rng, photo.recoloured(rng, pixels))
+        if rng.random() < 0.2:
+            _cut_off(rng, in_frame, example)
+        return example | {"pixels": cv2.copyTo(pixels, in_frame)}
+
+    def _labels(self, person: Person, view: np.ndarray, flip: bool) -> Example:
+        """`seen` is 1, 0, or NaN where unknown. `width` is the shoulder width in crop pixels."""
+        order = OTHER_SIDE if flip else list(range(len(JOINTS)))
+        source_xy = person.xy[order]
+        xy = through(np.linalg.inv(view), source_xy)
+        seen = inside(xy, self.crop.size) & ~person.picture.hidden[person.index][order]
+        seen &= inside(source_xy, self.pool.pixels(person)[0].shape[1::-1])
+        return {
+            "xy": xy.astype(np.float32),
+            "seen": np.where(np.isnan(xy[:, 0]), np.nan, seen).astype(np.float32),
+            "width": np.array(person.box[2] / np.hypot(*view[:2, 0]), np.float32),
+            "source": np.array(person.source),
+        }
+
+    def _staged(
+        self, rng: np.random.Generator, person: Person, view: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The crop, perhaps before a new background, and a mask of what lies in the frame."""
+        size = self.crop.size
+        picture, mask = self.pool.pixels(person)
+        pixels = sample(picture, view, size)
+        in_frame = np.zeros(size, np.uint8)
+        height, width = picture.shape[:2]
+        corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
+        outline = np.round(through(np.linalg.inv(view), corners)).astype(np.int32)
+        cv2.fillConvexPoly(in_frame, outline, (255,))
+        if mask is not None and rng.random() < self.pool.sources[person.source].new_background:
+            back = (self.pool.clutter if rng.random() < 0.7 else self.pool.scenery)(rng, size)
+            pixels = photo.blended(pixels, back, sample(mask, view, size))
+            if rng.random() < 0.6:
+                in_frame[: max(outline[2:, 1].min(), 0)] = 255
+        return pixels, in_frame
+
+    def _nobody(self, rng: np.random.Generator) -> Example:
+        size = self.crop.size
+        person = self.pool.draw_masked(rng) if rng.random() < 0.2 else None
+        if person is None:
+            pixels = self.pool.decoys(rng, size)
+            if rng.random() < 0.5:
+                centre = rng.normal((0.5, 0.42), 0.07) * size
+                self.pool.add_thing(rng, pixels, centre, rng.uniform(0.07, 0.3) * size[0])
+            if rng.random() < 0.4:
+                zoom = rng.uniform(0.2, 0.6)
+                pixels = cv2.resize(cv2.resize(pixels, None, fx=zoom, fy=zoom), size)
+        else:
+            # A hand or a belly is not a second person.
+            x, y, width = person.box
+            spot = (x + width * rng.uniform(-1, 1), y + width * rng.uniform(0.9, 1.8))
+            view = self.crop.view(np.array([*spot, width * rng.uniform(0.15, 0.5)]))
+            pixels = sample(self.pool.pixels(person)[0], view, size)
+        pixels = photo.degraded(rng, photo.recoloured(rng, pixels))
+        if rng.random() < 0.6:
+            left, top, right, bottom = (rng.uniform(-0.3, 0.42, 4).clip(0) * size[0]).astype(int)
+            pixels[:top], pixels[size[1] - bottom :] = 0, 0
+            pixels[:, :left], pixels[:, size[0] - right :] = 0, 0
+        return {
+            "pixels": pixels,
+            "xy": np.full((len(JOINTS), 2), np.nan, np.float32),
+            "seen": np.full(len(JOINTS), np.nan, np.float32),
+            "width": np.array(np.nan, np.float32),
+            "source": np.array(0),
+        }
+
+    def _surface(self, rng: np.random.Generator) -> np.ndarray:
+        """Something to cover a person with: plain, nearly plain or busy."""
+        plain = rng.uniform(0, 255) * np.exp(rng.normal(0, 0.25, 3))
+        texture = rng.choice([0.0, 0.25, 1.0])
+        mix = np.column_stack([np.eye(3) * texture, plain * (1 - texture)])
+        return cv2.transform(self.pool.scenery(rng, self.crop.size), mix)
+
+    def _add_table(self, rng: np.random.Generator, pixels: np.ndarray, example: Example) -> None:
+        xy, width, side = example["xy"], float(example["width"]), self.crop.pixels
+        neck = neck_of(xy)
+        top = neck[1] + width * rng.uniform(0.3, 1.7)
+        wrist = xy[rng.choice(WRISTS), 1]
+        if rng.random() < 0.5 and wrist > neck[1] + 0.5 * width:
+            top = wrist - width * rng.uniform(-0.15, 0.45)
+        left, right = -side, 2.0 * side
+        if rng.random() < 0.3:
+            left, right = neck[0] + width * rng.uniform(0.2, 1.6, 2) * (-1, 1)
+        slope = rng.normal(0, 0.03) * (right - left) / 2
+        outline = [[left, top - slope], [right, top + slope], [right, 3 * side], [left, 3 * side]]
+        self._cover(rng, pixels, example, np.array(outline))
+
+    def _add_patch(self, rng: np.random.Generator, pixels: np.ndarray, example: Example) -> None:
+        xy, width = example["xy"], float(example["width"])
+        centre = xy[rng.choice(WRISTS + ELBOWS)] + rng.normal(0, 0.25 * width, 2)
+        if rng.random() < 0.5 or np.isnan(centre).any():
+            centre = rng.uniform(0, self.crop.pixels, 2)
+        half = width * rng.uniform(0.12, 0.55, 2)
+        outline = centre + half * np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
+        self._cover(rng, pixels, example, outline)
+
+    def _cover(
+        self, rng: np.random.Generator, pixels: np.ndarray, example: Example, outline: np.ndarray
+    ) -> None:
+        corners = np.round(outline).astype(np.int32)
+        mask = np.zeros(self.crop.size, np.uint8)
+        cv2.fillConvexPoly(mask, corners, (255,))
+        cv2.copyTo(self._surface(rng), mask, pixels)
+        points = np.nan_to_num(example["xy"]).tolist()
+        _hide(example, np.array([cv2.pointPolygonTest(corners, p, True) for p in points]))
+
+
+def _nudged(rng: np.random.Generator, box: np.ndarray, shift: float, zoom: float) -> np.ndarray:
+    noise = rng.normal(0, 1, 3).clip(-2.3, 2.3)
+    return np.array([*(box[:2] + shift * box[2] * noise[:2]), box[2] * np.exp(zoom * noise[2])])
+
+
+def _hide(example: Example, depth: np.ndarray) -> None:
+    """`depth` says how far inside a cover each joint lies, in pixels."""
+    seen, margin = example["seen"], UNSURE_MARGIN * example["width"]
+    seen[(depth > -margin) & (seen == 1)] = np.nan
+    seen[depth > 0] = 0
+    seen[np.isnan(example["xy"][:, 0])] = np.nan
+
+
+def _cut_off(rng: np.random.Generator, in_frame: np.ndarray, example: Example) -> None:
+    """Bring the frame's edges in, as far as a close-up of the face."""
+    xy, width = example["xy"], float(example["width"])
+    neck = neck_of(xy)
+    head = xy[NOSE] if np.isfinite(xy[NOSE, 0]) else neck
+    close_up = rng.random() < 0.2
+    reach = rng.uniform(0.35, 1.2 if close_up else 1.6, 4)
+    if not close_up:
+        reach[rng.random(4) < (0.7, 0.8, 0.7, 0.25)] = 9
+        reach[3] += 0.5
+    left, top = (head - width * reach[:2]).clip(0).astype(int)
+    right, bottom = (head + width * reach[2:]).clip(0).astype(int)
+    in_frame[:top], in_frame[bottom:], in_frame[:, :left], in_frame[:, right:] = 0, 0, 0, 0
+    _hide(example, np.maximum((left, top) - xy - 0.5, xy + 0.5 - (right, bottom)).max(axis=1))
+
+
+def _blur_a_hand(rng: np.random.Generator, pixels: np.ndarray, example: Example) -> None:
+    wrist = example["xy"][rng.choice(WRISTS)]
+    if rng.random() < 0.2 and inside(wrist, pixels.shape[1::-1]):
+        x, y = wrist.astype(int)
+        reach = int(0.45 * example["width"]) + 2
+        patch = pixels[max(y - reach, 0) : y + reach, max(x - reach, 0) : x + reach]
+        patch[:] = photo.streaked(rng, patch, int(rng.choice([5, 7, 9, 11])))

@@ -1,0 +1,36 @@
+"""Training the person finder."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinesic.body.crop import FINDER_POINT_ABOVE_NECK
+from kinesic.train.finder_examples import SHOULDER_PIXELS, FinderExamples
+from kinesic.train.finder_network import FinderNetwork, finder_figures
+from kinesic.train.layers import STRIDE
+from kinesic.train.people_pool import PeoplePool
+from kinesic.train.recipe import Recipe
+from kinesic.train.task import Example, Network, Task
+
+
+class BodyFinderTask(Task):
+    def __init__(self, recipe: Recipe, data: Path) -> None:
+        super().__init__(recipe, data)
+        self.examples = FinderExamples(PeoplePool(recipe, data), recipe.pixels)
+
+    def network(self) -> Network:
+        return FinderNetwork(self.recipe)
+
+    def preprocessing(self) -> dict[str, Any]:
+        return {
+            "stride": STRIDE,
+            "above_neck": FINDER_POINT_ABOVE_NECK,
+            "shoulder_pixels": SHOULDER_PIXELS,
+        }
+
+    def example(self, rng: np.random.Generator, held_out: bool) -> Example:
+        return self.examples.example(rng, held_out)
+
+    def figures(self, predicted: list[np.ndarray], truth: Example) -> dict[str, float]:
+        return finder_figures(predicted, truth)

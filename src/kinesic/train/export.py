@@ -1,0 +1,172 @@
+"""From a checkpoint to one int8 ONNX file that carries its card."""
+
+import logging
+import tempfile
+import warnings
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from kinesic.core.errors import KinesicError
+from kinesic.io.atomic import atomic_output, check_output
+from kinesic.models.card import CARD_KEY, ModelCard
+from kinesic.models.model import INPUT_NAME, Model
+from kinesic.models.runtime import onnxruntime
+from kinesic.train.checkpoint import Checkpoint
+from kinesic.train.layers import INPUT_SCALE, INPUT_ZERO
+from kinesic.train.loop import predictions
+from kinesic.train.task import Network
+from kinesic.train.tasks import task_for
+
+MOST_POINTS_LOST = 2.0
+"""How far any figure may fall from float to int8."""
+_CALIBRATION_BATCHES = 16
+_QUANTISED = ("Conv", "Add", "Relu", "Resize")
+
+
+class _Predicting(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
+        return self.network.predict(pixels)
+
+
+def export(
+    checkpoint: Path, data: Path, output: Path, overwrite: bool = False, examples: int = 2000
+) -> ModelCard:
+    """Write `output`, and the trainable form beside it."""
+    trainable = output.with_suffix(".safetensors")
+    for path in (output, trainable):
+        check_output(path, overwrite, [checkpoint])
+    stored = Checkpoint.read(checkpoint).trainable_form()
+    recipe = stored.recipe
+    task = task_for(recipe, data)
+    network = task.network().eval()
+    stored.restore(network, [])
+    calibration = [task.batch([0, n], 16)["pixels"] for n in range(_CALIBRATION_BATCHES)]
+    graph = _quantised(network, calibration)
+    card = ModelCard(
+        name=recipe.name,
+        task=recipe.task,
+        preprocessing=task.preprocessing(),
+        skeleton=list(task.skeleton),
+        training_data=[{"credit": s.credit, "terms": s.terms} for s in recipe.data],
+        terms=recipe.terms,
+    )
+    held_out = task.batch([], examples, held_out=True)
+    exact = task.figures(predictions(network, held_out["pixels"]), held_out)
+    model = Model(_with_card(graph, card))
+    parts = [model(held_out["pixels"][at : at + 16]) for at in range(0, examples, 16)]
+    rounded = task.figures([np.concatenate(part) for part in zip(*parts, strict=True)], held_out)
+    check_agreement(exact, rounded)
+    figures = {
+        f"{name}, {form}": round(values[name], 1)
+        for name in exact
+        for form, values in (("float", exact), ("int8", rounded))
+    }
+    card = replace(card, figures=figures)
+    with atomic_output(output, overwrite) as partial:
+        partial.write_bytes(_with_card(graph, card))
+        stored.write(trainable, overwrite)
+    return card
+
+
+def check_agreement(exact: dict[str, float], rounded: dict[str, float]) -> None:
+    for name, value in exact.items():
+        if rounded[name] < value - MOST_POINTS_LOST:
+            raise KinesicError(
+                f"quantising spoils the model: {name} falls from {value:.1f}% to {rounded[name]:.1f}%"
+            )
+
+
+def _with_card(graph: onnx.ModelProto, card: ModelCard) -> bytes:
+    onnx.helper.set_model_props(graph, {CARD_KEY: card.to_json()})
+    return graph.SerializeToString()
+
+
+def _quantised(network: Network, calibration: list[np.ndarray]) -> onnx.ModelProto:
+    from onnxruntime import quantization
+
+    class Batches(quantization.CalibrationDataReader):
+        remaining = iter(calibration)
+
+        def get_next(self) -> dict[str, np.ndarray] | None:
+            return next(({INPUT_NAME: pixels} for pixels in self.remaining), None)
+
+    onnxruntime.set_default_logger_severity(3)
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        exact, rounded = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
+        input_axes = {0: "batch", 1: "height", 2: "width"} if network.any_size else {0: "batch"}
+        torch.onnx.export(
+            _Predicting(network).eval(),
+            (torch.from_numpy(calibration[0][:2]),),
+            exact,
+            dynamo=False,
+            opset_version=17,
+            input_names=[INPUT_NAME],
+            output_names=list(network.outputs),
+            dynamic_axes={INPUT_NAME: input_axes},
+        )
+        # The output layers stay in float: they are cheap, and set the precision.
+        trunk = [
+            node.name
+            for node in onnx.load(exact).graph.node
+            if node.op_type in _QUANTISED and ("/trunk/" in node.name or "/squeeze/" in node.name)
+        ]
+        logging.disable(logging.WARNING)
+        try:
+            quantization.quantize_static(
+                exact,
+                rounded,
+                Batches(),
+                nodes_to_quantize=trunk,
+                per_channel=True,
+                # Full-range weights overflow the AVX2 kernels.
+                reduce_range=True,
+                activation_type=quantization.QuantType.QUInt8,
+                extra_options={"CalibMovingAverage": True, "CalibMaxIntermediateOutputs": None},
+            )
+        finally:
+            logging.disable(logging.NOTSET)
+        graph = onnx.load(rounded)
+    _feed_bytes_directly(graph.graph)
+    return graph
+
+
+def _feed_bytes_directly(graph: onnx.GraphProto) -> None:
+    """The input already is the first layer's quantised form, so skip the trip through floats."""
+    stem = next(node for node in graph.node if node.op_type == "Conv")
+    graph.initializer.extend(
+        [
+            onnx.numpy_helper.from_array(np.array(INPUT_SCALE, np.float32), "input_scale"),
+            onnx.numpy_helper.from_array(np.array(INPUT_ZERO, np.uint8), "input_zero"),
+        ]
+    )
+    make = onnx.helper.make_node
+    stem.input[0] = "input_levels"
+    nodes = [
+        make("Transpose", [INPUT_NAME], ["input_planes"], perm=[0, 3, 1, 2]),
+        make("DequantizeLinear", ["input_planes", "input_scale", "input_zero"], ["input_levels"]),
+        *graph.node,
+    ]
+    _keep_only_used(graph, nodes)
+
+
+def _keep_only_used(graph: onnx.GraphProto, nodes: Iterable[onnx.NodeProto]) -> None:
+    used, kept = {output.name for output in graph.output}, []
+    for node in reversed(list(nodes)):
+        if used.intersection(node.output):
+            used.update(node.input)
+            kept.append(onnx.NodeProto.FromString(node.SerializeToString()))
+    del graph.node[:]
+    graph.node.extend(reversed(kept))
+    for weight in [weight for weight in graph.initializer if weight.name not in used]:
+        graph.initializer.remove(weight)

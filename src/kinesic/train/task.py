@@ -1,0 +1,54 @@
+"""What the one trainer needs to know about a kind of network."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+from torch import Tensor, nn
+
+from kinesic.train.recipe import Recipe
+
+Example = dict[str, np.ndarray]
+"""The input as "pixels", and the targets."""
+Batch = dict[str, Tensor]
+
+
+class Network(nn.Module, ABC):
+    """`forward` gives what the loss needs; `predict` gives what the exported file does."""
+
+    outputs: ClassVar[tuple[str, ...]]
+    any_size: ClassVar[bool] = False
+
+    @abstractmethod
+    def predict(self, pixels: Tensor) -> tuple[Tensor, ...]: ...
+
+    @abstractmethod
+    def loss(self, raw: tuple[Tensor, ...], batch: Batch) -> Tensor: ...
+
+
+class Task(ABC):
+    skeleton: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, recipe: Recipe, data: Path) -> None:
+        self.recipe = recipe
+
+    @abstractmethod
+    def network(self) -> Network: ...
+
+    @abstractmethod
+    def preprocessing(self) -> dict[str, Any]:
+        """What the tracker must know to feed the network, for its card."""
+
+    @abstractmethod
+    def example(self, rng: np.random.Generator, held_out: bool) -> Example:
+        """A random example that depends on nothing but `rng`."""
+
+    @abstractmethod
+    def figures(self, predicted: list[np.ndarray], truth: Example) -> dict[str, float]:
+        """Shares of examples that came out right, in percent."""
+
+    def batch(self, seed: list[int], size: int, held_out: bool = False) -> Example:
+        rng = np.random.default_rng([self.recipe.seed, held_out, *seed])
+        examples = [self.example(rng, held_out) for _ in range(size)]
+        return {key: np.stack([example[key] for example in examples]) for key in examples[0]}
