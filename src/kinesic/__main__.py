@@ -1,0 +1,3 @@
+from kinesic.cli.main import main
+
+main()

@@ -1,0 +1,60 @@
+"""Joints to score: ours, from whole pictures, or another tool's, from its CSV."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path, PureWindowsPath
+
+import numpy as np
+
+from kinesic.body.estimate import BodyEstimator
+from kinesic.body.track import track
+from kinesic.core.errors import KinesicError
+from kinesic.core.skeleton import JOINTS
+from kinesic.io.frame_files import PictureFiles
+from kinesic.io.read_table import read_table
+from kinesic.tracking.options import Options, Progress
+
+_COLUMNS = [f"{joint}_{axis}" for joint in JOINTS for axis in "xy"]
+
+
+def run_on(
+    files: Sequence[Path], estimator: BodyEstimator, progress: Progress | None = None
+) -> list[np.ndarray]:
+    recording = PictureFiles(Path(), files, np.full(len(files), np.nan))
+    tracks = track(recording, estimator, Options(stills=True), progress)
+    if tracks.damage:
+        raise KinesicError(tracks.damage[0])
+    return np.split(tracks.row_fields["xy"], np.flatnonzero(np.diff(tracks.row_frame)) + 1)
+
+
+def read_predictions(path: Path, files: Sequence[Path]) -> list[np.ndarray]:
+    """Rows find their picture by as much of the end of its path as tells it from the others."""
+    table = read_table(path, ["file", *_COLUMNS])
+    xy = np.full((len(table.rows), len(_COLUMNS)), np.nan)
+    for at, name in enumerate(_COLUMNS):
+        if {f"{name[:-1]}x", f"{name[:-1]}y"} & set(table.names):
+            xy[:, at] = table.numbers(name)
+    person = table.numbers("person") if "person" in table.names else np.zeros(len(xy))
+    by_ending = defaultdict(list)
+    for index, file in enumerate(files):
+        parts = _parts(str(file.absolute()))
+        for length in range(1, len(parts) + 1):
+            by_ending[parts[-length:]].append(index)
+    rows_of: list[list[int]] = [[] for _ in files]
+    for row, name in enumerate(table.texts("file")):
+        parts = _parts(name)
+        matches = next(
+            (by_ending[parts[at:]] for at in range(len(parts)) if parts[at:] in by_ending), []
+        )
+        where = f"{path}, line {table.rows[row][0]}: {name!r}"
+        if len(matches) > 1:
+            raise KinesicError(f"{where} fits {len(matches)} pictures of the set: add its folder")
+        if not matches:
+            raise KinesicError(f"{where} is no picture of the set")
+        rows_of[matches[0]].append(row)
+    xy = xy.reshape(-1, len(JOINTS), 2)
+    return [xy[sorted(rows, key=lambda row: person[row])] for rows in rows_of]
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return PureWindowsPath(name.casefold()).parts

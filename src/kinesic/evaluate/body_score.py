@@ -1,0 +1,90 @@
+"""Accuracy of body joints against a labelled set."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinesic.core.skeleton import JOINTS, SHOULDERS, frontal_width
+from kinesic.datasets.labelled import LabelledPicture
+
+Predictions = Sequence[np.ndarray]
+"""For each picture, (people, joints, 2), with the most prominent person first."""
+
+
+@dataclass(frozen=True)
+class BodyScore:
+    errors: np.ndarray
+    """(labelled people, joints) in shoulder widths: infinite if empty, NaN if not labelled."""
+
+    @property
+    def labelled_joints(self) -> list[int]:
+        return np.flatnonzero(~np.isnan(self.errors).all(axis=0)).tolist()
+
+    def accuracy(self, within: float, joints: Sequence[int] | None = None) -> float:
+        """The share of labelled joints that lie within a distance, in percent."""
+        errors = self._of(joints)
+        return 100 * float(np.mean(errors <= within))
+
+    def empty(self, joints: Sequence[int] | None = None) -> float:
+        return 100 * float(np.mean(np.isinf(self._of(joints))))
+
+    def _of(self, joints: Sequence[int] | None) -> np.ndarray:
+        errors = self.errors if joints is None else self.errors[:, joints]
+        return errors[~np.isnan(errors)]
+
+    def kinds(self) -> dict[str, list[int]]:
+        """Left and right together."""
+        kinds: dict[str, list[int]] = {}
+        for joint in self.labelled_joints:
+            side, _, kind = JOINTS[joint].rpartition("_")
+            kinds.setdefault(f"{kind}s" if side else kind, []).append(joint)
+        return kinds
+
+
+def files_of(pictures: Sequence[LabelledPicture]) -> list[Path]:
+    return [picture.source for picture in pictures if isinstance(picture.source, Path)]
+
+
+def score_bodies(
+    pictures: Sequence[LabelledPicture], predictions: Predictions, one_subject: bool
+) -> BodyScore:
+    """With `one_subject`, the set labels each video's main person, who must come first.
+
+    Distances then count in that video's median shoulder width. Otherwise they count in each
+    person's own, and labelled people are matched one to one with the nearest that were found.
+    """
+    widths: dict[str, list[float]] = {}
+    for picture in pictures:
+        left, right = picture.xy[0, SHOULDERS]
+        widths.setdefault(picture.group, []).append(float(np.linalg.norm(left - right)))
+    medians = {group: np.nanmedian(values) for group, values in widths.items() if one_subject}
+    errors = []
+    for picture, found in zip(pictures, predictions, strict=True):
+        truth = np.where(picture.hidden[..., None], np.nan, picture.xy)
+        for xy, all_xy, distances in zip(
+            truth, picture.xy, _matched(truth, found[:1] if one_subject else found), strict=True
+        ):
+            width = medians[picture.group] if one_subject else frontal_width(all_xy)
+            if width > 0:
+                errors.append(np.where(np.isnan(xy[:, 0]), np.nan, distances / width))
+    return BodyScore(np.reshape(errors, (-1, len(JOINTS))))
+
+
+def _matched(truth: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """The distance of each true joint to its match's, or infinity."""
+    distances = np.linalg.norm(truth[:, None] - found[None], axis=-1)
+    cost = (
+        np.ma.median(np.ma.masked_invalid(distances), axis=-1).filled(np.inf)
+        if len(found)
+        else None
+    )
+    matched = np.full(truth.shape[:2], np.inf)
+    while cost is not None and np.isfinite(cost).any():
+        person, match = np.unravel_index(np.argmin(cost), cost.shape)
+        matched[person] = np.where(
+            np.isnan(distances[person, match]), np.inf, distances[person, match]
+        )
+        cost[person], cost[:, match] = np.inf, np.inf
+    return matched

@@ -1,0 +1,52 @@
+"""Plots of accuracy."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kinesic.core.errors import KinesicError, require
+from kinesic.evaluate.body_score import BodyScore
+from kinesic.io.atomic import check_output
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+DEFAULT_PLOT_STEM = "accuracy"
+_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+def check_plot(path: Path, overwrite: bool, data: Path) -> None:
+    if path.suffix.lower() not in _SUFFIXES:
+        raise KinesicError(f"cannot write {path}: its name must end in {', '.join(_SUFFIXES)}")
+    require("matplotlib", "eval")
+    folder = data if data.is_dir() else data.parent
+    in_set = path.resolve().is_relative_to(folder.resolve()) and path.stem != DEFAULT_PLOT_STEM
+    check_output(path, overwrite, [path] if in_set else [])
+
+
+def new_figure(width: float, height: float) -> "Figure":
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width, height), dpi=130, layout="constrained")
+
+
+def style(axes: "Axes", x_label: str, y_label: str) -> None:
+    axes.set(xlabel=x_label, ylabel=y_label)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    axes.set_axisbelow(True)
+
+
+def body_plot(score: BodyScore) -> "Figure":
+    figure = new_figure(6.4, 4.2)
+    axes = figure.subplots()
+    distances = np.linspace(0, 0.4, 81)
+    for name, joints in score.kinds().items():
+        axes.plot(distances, [score.accuracy(d, joints) for d in distances], label=name)
+    axes.plot(distances, [score.accuracy(d) for d in distances], "k", linewidth=2.2, label="all")
+    axes.set(xlim=(0, 0.4), ylim=(0, 100.5))
+    style(axes, "Distance from the label, in shoulder widths", "Joints within that distance, %")
+    axes.legend(loc="lower right", frameon=False)
+    return figure
