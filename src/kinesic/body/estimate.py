@@ -48,7 +48,7 @@ class BodyEstimator(Estimator[Picture]):
         if len(again):
             better = estimates.boxes[again]
             better[reaches_out[again], 2] *= _WIDER
-            estimates.put(again, self._pass([images[at] for at in again], better)[0])
+            estimates.put(again, self._pass([images[at] for at in again.tolist()], better)[0])
         return estimates
 
     def _pass(self, images: Sequence[Picture], boxes: np.ndarray) -> tuple[Estimates, np.ndarray]:

@@ -39,7 +39,7 @@ def _repair_swaps(left: np.ndarray, right: np.ndarray, close: np.ndarray, width:
 
     odd_one_out = exchange_fits(np.s_[1:-1], np.s_[:-2]) & exchange_fits(np.s_[1:-1], np.s_[2:])
     repaired = -2
-    for at in np.flatnonzero(odd_one_out & close) + 1:
+    for at in (np.flatnonzero(odd_one_out & close) + 1).tolist():
         # A good frame between two swapped ones looks just as odd.
         if at > repaired + 1:
             left[at], right[at] = right[at].copy(), left[at].copy()

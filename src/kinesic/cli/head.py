@@ -59,8 +59,7 @@ def command(
     from kinesic.tracking.options import Options
 
     options = Options(start, end, people, person, stills, raw, threads)
-    cameras = [*intrinsics] if intrinsics else None
-    with open_sensors(source, cameras, depth_unit, fps, stills, topic) as sensors:
+    with open_sensors(source, [*(intrinsics or [None])], depth_unit, fps, stills, topic) as sensors:
         estimator, accurate = open_estimator(model, finder)
         head = HeadOptions(accurate, _zero(zero), extrinsics_from(extrinsics, len(sensors)), offset)
         job = partial(track, sensors, estimator, options, head)

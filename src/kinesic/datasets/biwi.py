@@ -1,4 +1,4 @@
-"""BIWI's layout (Fanelli et al., IJCV 2013): a folder a recording, a pose file beside each frame."""
+"""BIWI's layout (Fanelli et al., IJCV 2013): a folder a recording, a pose file a frame."""
 
 from dataclasses import dataclass
 from pathlib import Path

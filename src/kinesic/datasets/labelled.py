@@ -25,7 +25,7 @@ class LabelledPicture:
 
 def in_our_order(values: np.ndarray, names: Sequence[str], missing: float = np.nan) -> np.ndarray:
     """Rearrange an array whose first axis follows `names` to follow our joints."""
-    ours = np.full((len(JOINTS), *values.shape[1:]), missing)
+    ours = np.full((len(JOINTS), *values.shape[1:]), missing, float)
     for index, name in enumerate(names):
         if name in JOINTS:
             ours[JOINTS.index(name)] = values[index]

@@ -52,8 +52,8 @@ def read_predictions(path: Path, files: Sequence[Path]) -> list[np.ndarray]:
         if not matches:
             raise KinesicError(f"{where} is no picture of the set")
         rows_of[matches[0]].append(row)
-    xy = xy.reshape(-1, len(JOINTS), 2)
-    return [xy[sorted(rows, key=lambda row: person[row])] for rows in rows_of]
+    poses = xy.reshape(-1, len(JOINTS), 2)
+    return [poses[sorted(rows, key=lambda row: person[row])] for rows in rows_of]
 
 
 def _parts(name: str) -> tuple[str, ...]:

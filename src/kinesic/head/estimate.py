@@ -43,7 +43,7 @@ class HeadEstimator(Estimator[DepthImage]):
         rows = np.arange(count)
         for look in range(_MOST_LOOKS):
             turns = np.array([turned_towards(centre) for centre in centres[rows]])
-            crops = np.stack([self.crop.cut(images[row], centres[row]) for row in rows])
+            crops = np.stack([self.crop.cut(images[row], centres[row]) for row in rows.tolist()])
             rotation, shift, head = self.pose(crops)
             rotations[rows] = turns @ rotation
             centres[rows] += (turns @ shift[..., None])[..., 0]

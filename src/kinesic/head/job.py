@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
@@ -36,9 +37,9 @@ def open_sensors(
     single_frames = all(path.is_file() and path.suffix.lower() in DEPTH_SUFFIXES for path in paths)
     together = single_frames or (stills and all(path.is_dir() for path in paths))
     sensors = [paths] if together else [[path] for path in paths]
-    listed = intrinsics if isinstance(intrinsics, list) else [intrinsics]
-    if listed and all(isinstance(item, int | float) for item in listed):
-        listed = [tuple(listed)]  # type: ignore[list-item]
+    listed: list[Any] = intrinsics if isinstance(intrinsics, list) else [intrinsics]
+    if numbers := tuple(item for item in listed if isinstance(item, int | float)):
+        listed = [numbers]
     if len(listed) not in (1, len(sensors)):
         raise KinesicError("give --intrinsics once, or once for each recording")
     with ExitStack() as stack:

@@ -143,7 +143,7 @@ def _references(stretches: list[Stretch], zero: Zero) -> dict[int, np.ndarray]:
         time, poses = np.concatenate([s.time for s in own]), np.concatenate([s.values for s in own])
         if (reference := reference_pose(time, poses, zero)) is None:
             raise KinesicError(
-                f"person {person} is not seen in the span to zero on: choose another, or one --person"
+                f"person {person} is not seen in the span to zero on: choose another"
             )
         references[person] = reference
     return references

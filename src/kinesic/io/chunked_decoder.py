@@ -16,6 +16,7 @@ import numpy as np
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Fault, Span, check_frame_size
 from kinesic.io.containers import open_container, packets_of
+from kinesic.io.ffmpeg_log import ffmpeg_errors
 from kinesic.io.packet_index import index_packets
 
 CHUNK_SECONDS = 4.0
@@ -32,11 +33,11 @@ class _Cursor:
         self.stream.codec_context.thread_count = 1
         self.packets = packets_of(self.container, self.stream)
         self.position = 0
+        self.is_stale = False
 
     def decode_from(self, first: int, failed: Callable[[int], None]) -> Iterator[av.VideoFrame]:
         """Frames in display order, each with its packet's number as `pts`."""
-        decoder = self.stream.codec_context
-        decoder.flush_buffers()
+        self.stream.codec_context.flush_buffers()
         for packet in itertools.chain(self.packets, [None]):
             number, self.position = self.position, self.position + 1
             if number < first:
@@ -44,9 +45,23 @@ class _Cursor:
             if packet is not None:
                 packet.pts = packet.dts = number
             try:
-                yield from decoder.decode(packet)
+                frames = self._decode(packet)
             except av.FFmpegError:
+                frames = None
+            if frames is None:
                 failed(number)
+            else:
+                yield from frames
+
+    def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame] | None:
+        decoder = self.stream.codec_context
+        if decoder.name != "ffv1" or packet is None:
+            return decoder.decode(packet)
+        # Where a checksum fails, FFV1 shows the frame before until the next key frame.
+        with ffmpeg_errors() as errors:
+            frames = decoder.decode(packet)
+        self.is_stale = bool(errors) or (self.is_stale and not packet.is_keyframe)
+        return None if self.is_stale else frames
 
 
 class ChunkedDecoder:

@@ -1,19 +1,16 @@
 """One pass over a stream's packets, without decoding: their times, key frames and damage."""
 
 from array import array
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
-import av.logging
 import numpy as np
 from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from kinesic.core.recording import Fault
 from kinesic.io.containers import packets_of
+from kinesic.io.ffmpeg_log import ffmpeg_errors
 
 _WITHOUT_DISPLAY_TIMES = {"avi", "h264", "hevc", "m4v", "mpegvideo", "asf"}
 _RESTARTING_CLOCKS = {"mpegts", "mpeg"}
@@ -35,7 +32,8 @@ class PacketIndex:
 
 def index_packets(path: Path, container: InputContainer, stream: VideoStream) -> PacketIndex:
     table, suspect = array("d"), []
-    with _demuxer_errors() as errors:
+    # Matroska's demuxer skips damage, and tells nobody but the log.
+    with ffmpeg_errors() as errors:
         for number, packet in enumerate(packets_of(container, stream)):
             stamps = [np.nan if stamp is None else stamp for stamp in (packet.pts, packet.dts)]
             table.extend((*stamps, packet.duration or 0, packet.is_keyframe, packet.is_discard))
@@ -61,20 +59,6 @@ def index_packets(path: Path, container: InputContainer, stream: VideoStream) ->
     if ends_badly or _is_cut_off(path, container, stream, len(times), (times + length).max()):
         faults.append(Fault(times.max(), "the file is cut off"))
     return PacketIndex(times, is_key > 0, is_hidden == 0, times_are_own, faults)
-
-
-@contextmanager
-def _demuxer_errors() -> Iterator[list[tuple[int, str, str]]]:
-    """Matroska's demuxer skips damage, and tells nobody but the log."""
-    level, skips = av.logging.get_level(), av.logging.get_skip_repeated()
-    av.logging.set_level(av.logging.ERROR)
-    av.logging.set_skip_repeated(False)
-    try:
-        with av.logging.Capture() as errors:
-            yield errors
-    finally:
-        av.logging.set_level(level)
-        av.logging.set_skip_repeated(skips)
 
 
 def _join_clocks(pts: np.ndarray, dts: np.ndarray, length: np.ndarray) -> list[int]:

@@ -17,11 +17,7 @@ class VideoFile(Recording[Picture]):
         with open_container(path) as container:
             stream = max(video_streams(container, path), key=_pixels_of)
             self.decoder = ChunkedDecoder(path, stream.index)
-            self.display = Display(
-                self.decoder.first_frame,
-                stream.sample_aspect_ratio,
-                stream.codec_context.field_order,
-            )
+            self.display = Display(self.decoder.first_frame, stream.sample_aspect_ratio)
         check_frame_size(self.display.size, path)
         super().__init__(path, self.display.size, self.decoder.times, self.decoder.faults)
 

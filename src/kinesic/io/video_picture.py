@@ -3,6 +3,7 @@
 import functools
 import re
 from fractions import Fraction
+from typing import cast
 
 import av
 import numpy as np
@@ -14,17 +15,16 @@ _PLANAR_YUV = re.compile(r"yuv(j?)a?4\d\dp(?:(\d+)le)?")
 _FULL_RANGE = 2
 _RED_AND_BLUE_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # BT.709, BT.2020
 _BT601 = (0.299, 0.114)
-_BOTTOM_FIELD_FIRST = (3, 5)
 
 
 class Display:
     """How a stream's frames are shown. The first frame sets the size; later ones are fitted in."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None, field_order: int):
+    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
         self.turn = _turn_of(first)
         self.first_size = first.width, first.height
         self.pixel_aspect = float(pixel_aspect or 1)
-        self.field = int(field_order in _BOTTOM_FIELD_FIRST)
+        self.field = _earlier_field(first)
         width, height = self._upright_size(self.first_size)
         self.size: Size = round(width), round(height)
         self._view = functools.cache(self._view_of)
@@ -40,7 +40,9 @@ class Display:
         blacks = (0 if full else 16 << bits - 8, 1 << bits - 1, 1 << bits - 1)
         planes = []
         for plane, black in zip(frame.planes, blacks, strict=False):
-            rows = np.frombuffer(plane, np.uint8 if bits == 8 else "<u2").reshape(plane.height, -1)
+            rows = np.frombuffer(cast(bytes, plane), "u1" if bits == 8 else "<u2").reshape(
+                plane.height, -1
+            )
             planes.append(
                 self._plane(rows[:, : plane.width], stored, black, frame.interlaced_frame)
             )
@@ -72,6 +74,18 @@ class Display:
         if interlaced:
             view = np.array([[1, 0, 0], [0, 0.5, -self.field / 2], [0, 0, 1]]) @ view
         return view
+
+
+def _earlier_field(frame: av.VideoFrame) -> int:
+    """0 for the top one. Containers often say it wrongly, and PyAV hides the frame's own flag."""
+    if not frame.interlaced_frame or frame.height % 2:
+        return 0
+    graph = av.filter.Graph()
+    source = graph.add_buffer(None, frame.width, frame.height, frame.format, time_base=Fraction(1))
+    graph.link_nodes(source, graph.add("separatefields"), graph.add("buffersink")).configure()
+    graph.push(frame)
+    # The filter copies nothing, so the field starts at the frame's first row or at its second.
+    return int(graph.pull().planes[0].buffer_ptr != frame.planes[0].buffer_ptr)
 
 
 def _turn_of(frame: av.VideoFrame) -> np.ndarray:

@@ -107,7 +107,7 @@ def _add_decoy(rng: np.random.Generator, scene: Scene, place: np.ndarray) -> Non
         add_hand(rng, scene, place)
     elif kind < 0.8:
         shape = SPHERE if rng.random() < 0.6 else int(rng.integers(3))
-        scene.add(shape, Material(rng.integers(1, 5)), place, rng.uniform(55, 135, 3), turn)
+        scene.add(shape, Material(int(rng.integers(1, 5))), place, rng.uniform(55, 135, 3), turn)
         for _ in range(rng.integers(0, 4)):
             beside = place + rng.normal((0, 170, 40), (70, 110, 50))
             scene.add(int(rng.integers(3)), Material.CLOTH, beside, rng.uniform(20, 200, 3), turn)
@@ -137,7 +137,7 @@ def add_room(
         radii = np.exp(rng.normal(np.log(35 + z / 30), 0.75, 3)).clip(6, z / 3)
         if not any(_may_hide(ray * z, float(np.linalg.norm(radii)), head) for head in keep_clear):
             turn = from_angles(*rng.uniform(-90, 90, 3)) if rng.random() < 0.35 else tilt
-            scene.add(int(rng.integers(3)), Material(rng.integers(2, 6)), ray * z, radii, turn)
+            scene.add(int(rng.integers(3)), Material(int(rng.integers(2, 6))), ray * z, radii, turn)
 
 
 def _may_hide(centre: np.ndarray, radius: float, head: np.ndarray) -> bool:

@@ -64,7 +64,7 @@ class Follower(Generic[SeenT]):
             if frame.image is not None and not self.stills:
                 thumbnail = frame.image.thumbnail()
             change = change_between(last, thumbnail)
-            cut = self.stills or stands_out(change, max(changes[-NEIGHBOURS:], default=0.0))
+            cut = self.stills or bool(stands_out(change, max(changes[-NEIGHBOURS:], default=0.0)))
             first, last = thumbnail if first is None else first, thumbnail
             times.append(frame.time)
             changes.append(change)
@@ -144,4 +144,4 @@ class Follower(Generic[SeenT]):
 def _is_among(boxes: np.ndarray, known: list[np.ndarray]) -> np.ndarray:
     if not known:
         return np.zeros(len(boxes), bool)
-    return (box_change(boxes[:, None], np.array(known)) < _SAME_SUBJECT).any(axis=1)
+    return box_change(boxes[:, None], np.array(known)).min(axis=1) < _SAME_SUBJECT

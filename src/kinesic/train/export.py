@@ -82,7 +82,7 @@ def check_agreement(exact: dict[str, float], rounded: dict[str, float]) -> None:
     for name, value in exact.items():
         if rounded[name] < value - MOST_POINTS_LOST:
             raise KinesicError(
-                f"quantising spoils the model: {name} falls from {value:.1f}% to {rounded[name]:.1f}%"
+                f"quantising spoils the model: {name} falls from {value:.1f} to {rounded[name]:.1f}"
             )
 
 

@@ -20,7 +20,7 @@ class _Tile:
         self.size = pixels.shape[1], pixels.shape[0]
         self.known = np.full(pixels.shape[:2], 255, np.uint8)
         """Black where somebody without a label may be."""
-        self.in_frame = self.known.copy()
+        self.in_frame: np.ndarray = self.known.copy()
         self.people = np.zeros((0, 3))
         """The chin's x and y, and the shoulder width."""
 

@@ -1,4 +1,4 @@
-"""Clean renders for training heads. Each is made when first drawn, and gets new noise every time."""
+"""Clean renders for training heads. Each is made once, and gets new noise every time."""
 
 import functools
 from collections.abc import Callable

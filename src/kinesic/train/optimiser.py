@@ -54,7 +54,7 @@ def optimisers_for(
             matrices.append(weight)
         else:
             vectors.append(weight)
-    groups = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
+    groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
     return [
         KernelMuon(kernels, schedule.weight_decay, precision),
         torch.optim.AdamW(

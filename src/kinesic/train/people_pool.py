@@ -83,7 +83,7 @@ class PeoplePool:
     def joints_of_first_set(self) -> np.ndarray:
         """Which joints the recipe's first set labels."""
         poses = [person.xy for person in self._trained.people if person.source == 0]
-        return np.isfinite(poses).any(axis=(0, 2))
+        return np.isfinite(poses).sum(axis=(0, 2)) > 0
 
     def pixels(self, person: Person) -> tuple[np.ndarray, np.ndarray | None]:
         """The person's picture and mask."""
@@ -118,14 +118,16 @@ class PeoplePool:
         if rng.random() < 0.5:
             stamp_emblem(rng, picture, centre, radius)
             return
-        mask = np.zeros(picture.shape[:2], np.uint8)
+        height, width = picture.shape[:2]
+        mask = np.zeros((height, width), np.uint8)
         corners = centre + radius * rng.uniform(0.6, 1.4, 2) * np.array([[-1], [1]])
-        cv2.rectangle(mask, *np.round(corners).astype(int).tolist(), (255,), -1)
+        a, b = np.round(corners).astype(int).tolist()
+        cv2.rectangle(mask, a, b, (255,), -1)
         if rng.random() < 0.5:
             mask[:] = 0
             blob = centre + radius * rng.normal(0, 0.7, (9, 2))
             cv2.fillConvexPoly(mask, cv2.convexHull(blob.astype(np.int32)), (255,))
-        cv2.copyTo(self.decoys(rng, mask.shape[::-1]), mask, picture)
+        cv2.copyTo(self.decoys(rng, (width, height)), mask, picture)
 
     def scenery(self, rng: np.random.Generator, size: Size) -> np.ndarray:
         """A picture with nobody in it."""

@@ -34,7 +34,9 @@ def degraded(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
         strength = rng.uniform(0.05, 0.6)
         picture = cv2.addWeighted(picture, 1, grain, strength, -128 * strength)
     if rng.random() < 0.12:
-        _, packed = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, rng.integers(15, 70)])
+        _, packed = cv2.imencode(
+            ".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(15, 70))]
+        )
         picture = np.asarray(cv2.imdecode(packed, cv2.IMREAD_COLOR))
     return picture
 
@@ -51,7 +53,8 @@ def streaked(rng: np.random.Generator, picture: np.ndarray, length: int) -> np.n
 def blended(front: np.ndarray, back: np.ndarray, mask: np.ndarray) -> np.ndarray:
     alpha = cv2.merge([mask] * 3)
     return cv2.add(
-        cv2.multiply(front, alpha, scale=1 / 255), cv2.multiply(back, ~alpha, scale=1 / 255)
+        cv2.multiply(front, alpha, scale=1 / 255),
+        cv2.multiply(back, cv2.bitwise_not(alpha), scale=1 / 255),
     )
 
 

@@ -40,7 +40,7 @@ class Source(_Table):
 class Network(_Table):
     channels: tuple[int, int, int, int] = (32, 64, 96, 160)
     blocks: tuple[int, int, int] = (1, 2, 2)
-    head: int = Field(48, gt=0)
+    head: int = Field(default=48, gt=0)
 
 
 class Schedule(_Table):

@@ -1,7 +1,7 @@
 """ROS 1 and ROS 2 bags, MCAP files, and RealSense's .bag and .db3, through `rosbags`."""
 
 import contextlib
-import os.path
+import itertools
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -147,7 +147,10 @@ def _beside(topic: str, others: list[str]) -> str | None:
     """The one of `others` that belongs to the same camera stream, going by its name."""
     parts = topic.split("/")
     own = next((at for at, part in enumerate(parts) if part.startswith("image")), len(parts) - 1)
-    shared = {other: len(os.path.commonprefix([parts, other.split("/")])) for other in others}
+    shared = {
+        other: sum(itertools.takewhile(bool, map(str.__eq__, parts, other.split("/"))))
+        for other in others
+    }
     best = max(shared, key=lambda other: (shared[other], -len(other)), default=None)
     return best if best is not None and shared[best] >= own else None
 

@@ -77,5 +77,6 @@ def check_sense(images: list[DepthImage], source: Path) -> None:
     low, high = _SENSIBLE_NEAREST
     if nearest and not any(low <= distance <= high for distance in nearest):
         raise KinesicError(
-            f"the nearest things in {source} would be {nearest[0] / 1000:.4g} m away: {_HOW_TO_SCALE}"
+            f"the nearest things in {source} would be {nearest[0] / 1000:.4g} m away: "
+            + _HOW_TO_SCALE
         )

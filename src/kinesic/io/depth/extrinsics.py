@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ def extrinsics_from(given: Extrinsics, sensors: int) -> np.ndarray | None:
     if given is None:
         return None
     try:
-        listed = given
+        listed: Any = given
         if isinstance(given, str | Path):
             listed = parse_mapping(Path(given).read_text(encoding="utf-8-sig"), Path(given))
         if isinstance(listed, dict):

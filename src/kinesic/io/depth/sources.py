@@ -40,7 +40,7 @@ def open_depth(
 def _samples(recording: Recording[DepthImage]) -> list[DepthImage]:
     """The first frame with readings in the first, a middle and the last chunk."""
     chunks = recording.chunks(Span())
-    samples = []
+    samples: list[DepthImage] = []
     for chunk in dict.fromkeys([chunks[0], chunks[len(chunks) // 2], chunks[-1]]):
         for frame in recording.frames(chunk, []):
             if frame.image is not None and (frame.image.values.any() or not samples):

@@ -1,0 +1,134 @@
+"""kinesic beside MediaPipe Pose, in one run. See docs/benchmarks.md."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import footage
+import numpy as np
+from measure import KINESIC, cost_of, run, show
+
+import kinesic
+from kinesic.body.estimate import BodyEstimator
+from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, SHOULDERS, WRISTS, frontal_width
+from kinesic.datasets.body_sets import load_body_set
+from kinesic.evaluate.body_report import evaluate_bodies
+from kinesic.io.read_table import read_table
+
+PEER = Path(__file__).with_name("peer.py")
+LABELLED = "body/youtube_pose_val"
+DECODE = "import av, sys\nfor _ in av.open(sys.argv[1]).decode(video=0): pass"
+SEVEN = [NOSE, *SHOULDERS, *ELBOWS, *WRISTS]
+
+
+def ours(setup, video, runs=1):
+    return cost_of(
+        *KINESIC, "body", video, "-o", setup.scratch / "ours.csv", "--overwrite", runs=runs
+    )
+
+
+def theirs(setup, model, source):
+    return cost_of(setup.peer, PEER, model, source, setup.scratch / "theirs.csv")
+
+
+def accuracy(setup):
+    """all joints at 0.2, wrists at 0.2, all joints at 0.1"""
+    for model in (None, *setup.models):
+        if model:
+            theirs(setup, model, setup.data / LABELLED)
+        tracker = setup.scratch / "theirs.csv" if model else BodyEstimator.open()
+        score = evaluate_bodies(setup.data / LABELLED, tracker)
+        figures = score.accuracy(0.2), score.accuracy(0.2, WRISTS), score.accuracy(0.1)
+        show(f"MediaPipe {model}" if model else "kinesic", "  ".join(f"{f:.1f}%" for f in figures))
+
+
+def speed(setup):
+    """whole processes"""
+    joined = footage.joined_signing(setup.data / "video/train", setup.scratch / "joined.mp4")
+    for video in (setup.data / "video/val/one_minute.mp4", joined):
+        own = ours(setup, video, runs=5)
+        show(f"{video.name}, kinesic", own)
+        show(f"{video.name}, decoding alone", cost_of(sys.executable, "-c", DECODE, video, runs=3))
+        for model in setup.models:
+            cost = theirs(setup, model, video)
+            show(
+                f"{video.name}, MediaPipe {model}", f"{cost}  {cost.wall / own.wall:.1f} times ours"
+            )
+
+
+def memory(setup):
+    """one_minute.mp4, once and ten times over"""
+    short = setup.data / "video/val/one_minute.mp4"
+    costs = ours(setup, short), ours(setup, footage.repeated(short, 10, setup.scratch / "long.mp4"))
+    show("once", costs[0])
+    show("ten times", f"{costs[1]}  {costs[1].megabytes / costs[0].megabytes - 1:+.1%}")
+
+
+def jitter(setup):
+    """mean step of seven joints between frames of a noisy still, in pixels"""
+    for name in ("one_minute.mp4", "intel01.mkv", "intel04.mkv"):
+        still = footage.noisy_still(setup.data / "video/val" / name, setup.scratch / "still.mp4")
+        tracks = {"kinesic": kinesic.track_body(still).xy[:, 0]}
+        for model in setup.models:
+            theirs(setup, model, still)
+            columns = [f"{joint}_{axis}" for joint in JOINTS for axis in "xy"]
+            table = read_table(setup.scratch / "theirs.csv", columns)
+            tracks[model] = np.transpose([table.numbers(c) for c in columns]).reshape(-1, 11, 2)
+        # MediaPipe's filter gets a second to settle.
+        steps = {who: np.nanmean(_steps(xy[30:, SEVEN])) for who, xy in tracks.items()}
+        show(name, "  ".join(f"{who} {step:.3f}" for who, step in steps.items()))
+
+
+def _steps(xy):
+    return np.linalg.norm(np.diff(xy, axis=0), axis=-1)
+
+
+def fast_hands(setup):
+    """the fastest tenth of wrist steps in each validation video"""
+    near, kept = [], []
+    for video in sorted((setup.data / "video/val").iterdir()):
+        smooth, raw, stills = (
+            kinesic.track_body(video, **option).xy
+            for option in ({}, {"raw": True}, {"stills": True})
+        )
+        width = np.nanmedian([frontal_width(pose) for pose in raw[::10, 0]])
+        nearest = np.nan_to_num(
+            np.linalg.norm(stills[:, :, NOSE] - raw[:, :1, NOSE], axis=-1), nan=1e9
+        )
+        stills = stills[np.arange(len(stills)), nearest.argmin(axis=1)][:, WRISTS]
+        smooth, raw = smooth[:, 0, WRISTS], raw[:, 0, WRISTS]
+        pace = np.nan_to_num(_steps(raw))
+        frames = np.argsort(-pace.max(axis=1))[: len(pace) // 10]
+        apart = np.linalg.norm(smooth - stills, axis=-1)[frames + 1]
+        near.append((apart <= 0.1 * width)[np.isfinite(stills[frames + 1, :, 0])])
+        fastest = frames, pace[frames].argmax(axis=1)
+        kept.append(np.nan_to_num([_steps(smooth)[fastest], pace[fastest]]) / width)
+    show("wrists within 0.1 widths of --stills", f"{np.concatenate(near).mean():.1%}")
+    show("speed kept by smoothing", f"{np.divide(*np.concatenate(kept, axis=1).sum(axis=1)):.1%}")
+
+
+def hidden_wrists(setup):
+    """labelled wrists that come out empty"""
+    pictures = load_body_set(setup.data / LABELLED)
+    for name in ("cropped off", "under a table"):
+        hidden = footage.hide_wrists(pictures, setup.scratch / name, table="table" in name)
+        wrists = kinesic.track_body(setup.scratch / name, stills=True).xy[:, 0, WRISTS, 0]
+        show(f"{name}, {hidden.sum()} wrists", f"{np.isnan(wrists[hidden]).mean():.1%}")
+
+
+def invented(setup):
+    """pictures in which somebody is reported"""
+    footage.person_free_crops(load_body_set(setup.data / LABELLED), setup.scratch / "crops", 1000)
+    footage.ffmpeg_patterns(setup.scratch / "patterns")
+    for name in ("crops", "patterns"):
+        found = np.isfinite(kinesic.track_body(setup.scratch / name, stills=True).xy).any(
+            axis=(1, 2, 3)
+        )
+        show(name, f"{found.sum()} of {len(found)}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peer", default=".peer/bin/python", help="a Python that has MediaPipe")
+    parser.add_argument("--models", nargs="*", default=["lite", "full", "heavy"])
+    run(parser, [accuracy, speed, memory, jitter, fast_hands, hidden_wrists, invented])
