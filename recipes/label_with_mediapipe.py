@@ -2,9 +2,9 @@
 
 Run it in the peer environment (docs/benchmarks.md), since kinesic does not depend on MediaPipe:
 
-    python recipes/label_with_mediapipe.py video  DATA/video              DATA/taught/video
-    python recipes/label_with_mediapipe.py pose   DATA/body/youtube_pose_train DATA/taught/youtube_pose
-    python recipes/label_with_mediapipe.py masks  DATA/body/hagrid_stills DATA/taught/hagrid
+    python label_with_mediapipe.py video DATA/video DATA/taught/video
+    python label_with_mediapipe.py pose DATA/body/youtube_pose_train DATA/taught/youtube_pose
+    python label_with_mediapipe.py masks DATA/body/hagrid_stills DATA/taught/hagrid
 """
 
 import argparse
