@@ -83,6 +83,14 @@ def test_lens_distortion_is_applied(tmp_path):
     assert errors[0] < 10 < 30 < errors[1]
 
 
+@pytest.mark.parametrize("unit", [0.2, 0.25])
+def test_a_unit_that_makes_giants_is_refused(tmp_path, unit):
+    write_folder(tmp_path, [sitter_frames()[0] * round(1 / unit)])
+    with pytest.raises(kinesic.KinesicError, match="--depth-unit"):
+        kinesic.track_head(tmp_path)
+    assert pose_errors(kinesic.track_head(tmp_path, depth_unit=unit), TRUTH[:1])[1] < 10
+
+
 def test_two_people_keep_their_numbers(tmp_path):
     near, far = HeadClip(place=(-200, 0, 900)), HeadClip(seed=8, place=(330, -30, 1250))
     tracks = kinesic.track_head(film(tmp_path, [near, far], TIMES[15:45]), fps=RATE)
@@ -140,6 +148,8 @@ def test_a_bad_frame_costs_one_row_and_is_reported(tmp_path):
     write_folder(tmp_path / "take", sitter_frames()[:9], lens=None)
     (tmp_path / "take/4.png").write_text("broken")
     lens = ",".join(map(str, LENS.values()))
-    result = run("head", "take", "--fps", RATE, "--raw", "--intrinsics", lens, cwd=tmp_path)
+    result = run(
+        "head", "take", "--fps", RATE, "--zero", "--raw", "--intrinsics", lens, cwd=tmp_path
+    )
     assert (result.returncode, "4.png" in result.stderr) == (3, True)
     assert pd.read_csv(tmp_path / "take.csv").yaw.isna().tolist() == [n == 4 for n in range(9)]

@@ -17,7 +17,7 @@ from kinesic.io.depth.biwi import read_biwi_depth
 from kinesic.io.depth.calibration import Calibration
 from kinesic.io.depth.extrinsics import extrinsics_from
 from kinesic.io.depth.intrinsics import camera_from, camera_in_folder
-from kinesic.io.depth.sources import open_depth
+from kinesic.io.depth.sources import checked_samples, open_depth
 from kinesic.io.depth.video import write_depth_video
 
 LENS = {"fx": 60.0, "fy": 61.0, "cx": 32.0, "cy": 24.0}
@@ -29,6 +29,7 @@ TIMES = [0, 0.033, 0.07, 0.2, 0.233]
 
 def read(path, calibration=None, **options):
     with open_depth([path], calibration or Calibration(), **options) as recording:
+        checked_samples(recording)
         faults = list(recording.faults)
         frames = [f for chunk in recording.chunks(Span()) for f in recording.frames(chunk, faults)]
     return [frame.time for frame in frames], [frame.image for frame in frames], faults

@@ -1,8 +1,10 @@
 """`kinesic head`."""
 
+import itertools
+import re
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -26,7 +28,7 @@ def command(
     zero: Annotated[
         str | None,
         Option(
-            metavar="rest|FROM-TO",
+            metavar="[FROM-TO]",
             help="Report relative to the resting pose, or to the mean over a span such as 0-2.5.",
         ),
     ] = None,
@@ -59,7 +61,8 @@ def command(
     from kinesic.tracking.options import Options
 
     options = Options(start, end, people, person, stills, raw, threads)
-    with open_sensors(source, [*(intrinsics or [None])], depth_unit, fps, stills, topic) as sensors:
+    cameras: list[Any] = intrinsics or [None]
+    with open_sensors(source, cameras, depth_unit, fps, stills, topic) as sensors:
         estimator, accurate = open_estimator(model, finder)
         head = HeadOptions(accurate, _zero(zero), extrinsics_from(extrinsics, len(sensors)), offset)
         job = partial(track, sensors, estimator, options, head)
@@ -67,6 +70,15 @@ def command(
         tracks = track_and_write(sensors[0], output, overwrite, job, draw_heads, others)
     if extrinsics is None and len(sensors) > 1:
         say(f"Estimated extrinsics: {tracks.extrinsics.round(4).tolist()}")
+
+
+def with_zero_value(arguments: list[str]) -> list[str]:
+    """Let `--zero` stand alone, which Typer cannot declare."""
+    completed = []
+    for argument, following in itertools.pairwise([*arguments, ""]):
+        has_value = re.fullmatch(r"rest|[\d.:]+-[\d.:]+", following, re.IGNORECASE)
+        completed.append("--zero=rest" if argument == "--zero" and not has_value else argument)
+    return completed
 
 
 def _zero(text: str | None) -> bool | tuple[float, float]:

@@ -50,7 +50,7 @@ def main() -> None:
     # Being told to stop then removes unfinished files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="kinesic")
+        app(head.with_zero_value(sys.argv[1:]), prog_name="kinesic")
     except (KinesicError, OSError) as error:
         say(f"kinesic: {error}")
         sys.exit(BAD_INPUT)

@@ -17,6 +17,8 @@ class DepthImage:
     camera: Camera
     unit: float = 1.0
     """Millimetres for each step of `values`."""
+    unit_is_assumed: bool = False
+    """True if neither the recording nor the user said what it is."""
 
     @property
     def size(self) -> Size:

@@ -30,7 +30,8 @@ def biwi_recordings(path: Path) -> list[BiwiRecording]:
     """`path` is one recording, or holds them, as the full set's `hpdb` does."""
     for depth in ("", "*/", "*/*/"):
         files = (file for suffix in _POSE_SUFFIXES for file in path.glob(f"{depth}frame_*{suffix}"))
-        if folders := {file.parent for file in files}:
+        folders = {file.parent for file in files}
+        if folders := {folder for folder in folders if any(folder.glob("frame_*_depth.*"))}:
             return [BiwiRecording(f) for f in sorted(folders, key=lambda f: natural_key(str(f)))]
     return []
 

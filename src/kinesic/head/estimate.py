@@ -16,6 +16,7 @@ from kinesic.tracking.estimator import Estimates, Estimator
 _MOST_LOOKS = 5
 _SETTLED = 6.0
 """Millimetres between where the network looked and where it puts the head."""
+_SEAT = 250.0
 _LEAST_READINGS = 0.04
 _LEAST_CONFIDENCE = 0.06
 """Below this the rotation is expected to be over 24 degrees off: a guess, not a measurement."""
@@ -35,6 +36,10 @@ class HeadEstimator(Estimator[DepthImage]):
 
     def find(self, image: DepthImage) -> np.ndarray:
         return self.finder(image)
+
+    def appearance(self, image: DepthImage, box: np.ndarray) -> np.ndarray:
+        """Depth shows no colours, so whoever comes back to a seat is taken for its owner."""
+        return centres_of(box[None], image.camera)[0] / _SEAT
 
     def estimate(self, images: Sequence[DepthImage], boxes: np.ndarray) -> Estimates:
         camera, count = images[0].camera, len(images)

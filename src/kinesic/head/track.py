@@ -14,7 +14,9 @@ from kinesic.head.estimate import HeadEstimator
 from kinesic.head.pose import CONFIDENCE, POSITION, moved, rotation_of
 from kinesic.head.refine import refine
 from kinesic.head.smooth import smooth_poses
+from kinesic.head.units import check_unit
 from kinesic.head.zero import Zero, check_zero, reference_pose
+from kinesic.io.depth.sources import checked_samples
 from kinesic.tracking.chunks import Sightings, run_chunks
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.people import chosen, number_people
@@ -49,6 +51,8 @@ def track(
         raise KinesicError(
             "--model accurate gathers a head over a recording: it cannot take stills"
         )
+    for recording in recordings:
+        check_unit(checked_samples(recording), estimator, recording.path)
     if len(recordings) == 1:
         sightings, person = _sight(first, estimator, options, head, progress)
         extrinsics = np.eye(4)[None] if head.extrinsics is None else head.extrinsics

@@ -82,7 +82,10 @@ def _display_times(
 ) -> tuple[np.ndarray, bool]:
     missing = np.isnan(pts)
     if container.format.name in _WITHOUT_DISPLAY_TIMES and stream.codec_context.has_b_frames:
-        pts, missing = dts, np.isnan(dts)
+        # A frame is shown when the packet that pushes it out of the decoder is due.
+        delay = min(stream.codec_context.reorder_depth, len(dts) - 1)
+        pts = np.append(dts[delay:], np.full(delay, np.nan))
+        missing = np.isnan(pts)
     elif not missing.any():
         return pts, True
     elif missing.sum() == 1 and len(pts) > 1 and missing[-8:].any():

@@ -61,9 +61,9 @@ class Estimator(ABC, Generic[SeenT]):
     def estimate(self, images: Sequence[SeenT], boxes: np.ndarray) -> Estimates:
         """Look at each box in the image beside it. All images have one size."""
 
+    @abstractmethod
     def appearance(self, image: SeenT, box: np.ndarray) -> np.ndarray:
         """Numbers that differ by under one, as a root mean square, for the same subject."""
-        return np.zeros(0)
 
 
 def box_change(a: np.ndarray, b: np.ndarray) -> np.ndarray:

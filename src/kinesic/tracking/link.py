@@ -102,7 +102,7 @@ def _identities(runs: list[Run], sightings: Sightings) -> list[Identity]:
         look, start = run.look, frame[run.parts[0][0]]
         away = [person for person in recent if frame[person.runs[-1].parts[-1][-1]] < start]
         unlike = [_unlikeness(recent[person], look) for person in away]
-        if len(look) and away and min(unlike) < 0.7:
+        if away and min(unlike) < 0.7:
             person = away[int(np.argmin(unlike))]
             del recent[person]
         else:
@@ -116,4 +116,4 @@ def _identities(runs: list[Run], sightings: Sightings) -> list[Identity]:
 
 
 def _unlikeness(a: np.ndarray, b: np.ndarray) -> float:
-    return float(np.sqrt(np.mean((a - b) ** 2))) if len(a) else 0.0
+    return float(np.sqrt(np.mean((a - b) ** 2)))

@@ -9,7 +9,7 @@ from kinesic.tracking.options import Options
 
 NOBODY = -1
 _FLICKER_SECONDS = 0.3
-_TAKES_OVER_SECONDS = 3.0
+_TAKES_OVER_SECONDS = 2.0
 _COMPANY_SHARE, _COMPANY_SECONDS = 0.6, 30.0
 
 

@@ -45,9 +45,10 @@ class Calibration:
             raise KinesicError(f"{source} has a frame of {stored.shape[1]} x {stored.shape[0]}")
         unit = self.unit or (1000.0 if stored.dtype.kind == "f" else 1.0)
         if stored.dtype.kind == "u" and stored.dtype.itemsize == 2:
-            return DepthImage(np.ascontiguousarray(stored, np.uint16), self.camera, unit)
-        readings = np.where((stored > 0) & (stored < 1e9), stored, 0)
-        return DepthImage(np.ascontiguousarray(readings, np.float32), self.camera, unit)
+            values = np.ascontiguousarray(stored, np.uint16)
+        else:
+            values = np.where((stored > 0) & (stored < 1e9), stored, 0).astype(np.float32, "C")
+        return DepthImage(values, self.camera, unit, unit_is_assumed=self.unit is None)
 
 
 def not_depth(source: Path) -> KinesicError:

@@ -20,25 +20,15 @@ def open_depth(
 ) -> Recording[DepthImage]:
     """`paths` are one recording, or single frames."""
     path = paths[0]
-    recording: Recording[DepthImage]
     if not is_bag(path) and (path.is_dir() or path.suffix.lower() in DEPTH_SUFFIXES):
-        recording = DepthFiles.open(paths, calibration, fps, stills)
-    elif fps is not None:
+        return DepthFiles.open(paths, calibration, fps, stills)
+    if fps is not None:
         raise KinesicError(f"--fps is for folders of frames: {path} has its own timestamps")
-    elif is_bag(path):
-        recording = DepthBag(path, calibration, topic)
-    else:
-        recording = DepthVideo(path, calibration)
-    try:
-        check_sense(_samples(recording), path)
-    except KinesicError:
-        recording.close()
-        raise
-    return recording
+    return DepthBag(path, calibration, topic) if is_bag(path) else DepthVideo(path, calibration)
 
 
-def _samples(recording: Recording[DepthImage]) -> list[DepthImage]:
-    """The first frame with readings in the first, a middle and the last chunk."""
+def checked_samples(recording: Recording[DepthImage]) -> list[DepthImage]:
+    """The first frame with readings in the first, a middle and the last chunk, if sensible."""
     chunks = recording.chunks(Span())
     samples: list[DepthImage] = []
     for chunk in dict.fromkeys([chunks[0], chunks[len(chunks) // 2], chunks[-1]]):
@@ -49,4 +39,5 @@ def _samples(recording: Recording[DepthImage]) -> list[DepthImage]:
                     break
     if not samples:
         raise KinesicError(f"{recording.path} has no frame that can be read")
+    check_sense(samples, recording.path)
     return samples

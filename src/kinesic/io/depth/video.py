@@ -38,7 +38,8 @@ class DepthVideo(Recording[DepthImage]):
             camera = calibration.camera or _kinect_camera(container, stream, path)
             self._is_kinect = "K4A_DEPTH_MODE" in stream.metadata
             self._offset = float(container.metadata.get("K4A_START_OFFSET_NS", 0)) / 1e9
-        self.calibration = calibration.or_else(camera or camera_in_folder(path.absolute().parent))
+        camera = camera or camera_in_folder(path.absolute().parent)
+        self.calibration = calibration.or_else(camera, 1.0 if self._is_kinect else None)
         first = self.decoder.first_frame
         super().__init__(path, (first.width, first.height), self.decoder.times, self.decoder.faults)
         self._image(first)

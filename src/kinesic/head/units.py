@@ -1,0 +1,35 @@
+"""Catching a wrong depth unit that still gives believable distances, by the size of a head."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from kinesic.core.depth import DepthImage
+from kinesic.core.errors import KinesicError
+from kinesic.head.estimate import HeadEstimator
+
+_OTHER_UNITS = (0.25, 0.2, 0.125, 0.1, 0.5, 10.0)
+_SURE = 0.75
+
+
+def check_unit(samples: list[DepthImage], estimator: HeadEstimator, source: Path) -> None:
+    """Refuse if the frames show no head as they are read, but clearly do in another unit."""
+    if not all(sample.unit_is_assumed for sample in samples):
+        return
+    if any(_best_confidence(sample, estimator) > _SURE / 2 for sample in samples):
+        return
+    fits = {
+        unit: sum(_best_confidence(replace(sample, unit=unit), estimator) for sample in samples)
+        for unit in _OTHER_UNITS
+    }
+    best = max(fits, key=lambda unit: fits[unit])
+    if fits[best] > _SURE * min(len(samples), 2):
+        raise KinesicError(
+            f"{source} shows a head of a human size only at about {best:g} mm a unit: pass "
+            "--depth-unit with the camera's value (0.2 for TUM, 0.25 for the L515, 1 to insist)"
+        )
+
+
+def _best_confidence(image: DepthImage, estimator: HeadEstimator) -> float:
+    found = estimator.find(image)
+    boxes = found[found[:, 0] >= estimator.least_evidence, 1:][:8]
+    return float(estimator.estimate([image] * len(boxes), boxes).quality.max()) if len(boxes) else 0
