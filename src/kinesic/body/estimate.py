@@ -16,6 +16,8 @@ from kinesic.models.model import Model, ModelPath
 from kinesic.tracking.estimator import Estimates, Estimator, box_change
 
 LEAST_VISIBILITY = 0.5
+_LEAST_WIDTH = 9.0
+"""Pixels between the shoulders, below which any blob would pass for a person."""
 _WIDER = 1.35
 _LOOK_PIXELS = (16, 32)
 
@@ -24,6 +26,7 @@ class BodyEstimator(Estimator[Picture]):
     """Values are x, y and confidence for each joint, NaN where it is not seen."""
 
     value_shape = (len(JOINTS), 3)
+    least_evidence = 4.5
 
     def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
         if tuple(pose.card.skeleton) != JOINTS:
@@ -68,7 +71,7 @@ class BodyEstimator(Estimator[Picture]):
         estimates = Estimates(
             values=joints,
             boxes=np.column_stack([neck_of(xy), person[:, 1] * steps]),
-            presence=person[:, 0] * seen.any(axis=1),
+            presence=person[:, 0] * seen.any(axis=1) * (person[:, 1] * steps >= _LEAST_WIDTH),
             quality=np.nansum(joints[..., 2], axis=1) / len(JOINTS),
         )
         return estimates, (reach * in_frame[:, WRISTS]).max(axis=1)

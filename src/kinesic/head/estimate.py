@@ -24,7 +24,7 @@ _LEAST_CONFIDENCE = 0.06
 
 class HeadEstimator(Estimator[DepthImage]):
     value_shape = (POSE_VALUES,)
-    least_evidence = 0.3
+    least_evidence = 2.0
 
     def __init__(self, finder: Model, pose: Model) -> None:
         self.finder, self.pose = HeadFinder(finder), pose

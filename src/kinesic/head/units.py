@@ -31,5 +31,5 @@ def check_unit(samples: list[DepthImage], estimator: HeadEstimator, source: Path
 
 def _best_confidence(image: DepthImage, estimator: HeadEstimator) -> float:
     found = estimator.find(image)
-    boxes = found[found[:, 0] >= estimator.least_evidence, 1:][:8]
+    boxes = found[found[:, 0] >= estimator.least_score, 1:][:8]
     return float(estimator.estimate([image] * len(boxes), boxes).quality.max()) if len(boxes) else 0

@@ -79,3 +79,13 @@ def _write(
 ) -> None:
     text = "".join(map(chr, rng.integers(48, 123, 8)))
     cv2.putText(picture, text, start, cv2.FONT_HERSHEY_SIMPLEX, scale, colour, stroke)
+
+
+def add_lettering(rng: np.random.Generator, picture: np.ndarray) -> None:
+    """A few lines of text, as on a poster or a caption."""
+    x, y = (rng.uniform(-0.2, 0.9, 2) * picture.shape[1::-1]).astype(int).tolist()
+    for _ in range(rng.integers(1, 5)):
+        scale, grey = np.exp(rng.uniform(-1, 0.9)), rng.random() < 0.6
+        colour = [int(rng.choice([10, 245]))] * 3 if grey else rng.integers(0, 256, 3).tolist()
+        _write(rng, picture, [x, y], scale, colour, int(rng.integers(1, 4)))
+        y += int(28 * scale)

@@ -50,8 +50,10 @@ class Estimates:
 
 class Estimator(ABC, Generic[SeenT]):
     value_shape: ClassVar[tuple[int, ...]]
-    least_evidence: ClassVar[float] = 0.36
-    """What the finder's score times the presence must reach for a subject to be believed."""
+    least_score: ClassVar[float] = 0.3
+    """Weaker finds can confirm a subject who is followed, but not start one."""
+    least_evidence: ClassVar[float]
+    """What `evidence` must reach for a new subject to be believed."""
 
     @abstractmethod
     def find(self, image: SeenT) -> np.ndarray:
@@ -64,6 +66,12 @@ class Estimator(ABC, Generic[SeenT]):
     @abstractmethod
     def appearance(self, image: SeenT, box: np.ndarray) -> np.ndarray:
         """Numbers that differ by under one, as a root mean square, for the same subject."""
+
+
+def evidence(score: float, presence: float) -> float:
+    """Both networks' opinions of a candidate, added as log odds."""
+    chances = np.clip([score, presence], 1e-6, 1 - 1e-6)
+    return float(np.log(chances / (1 - chances)) @ (1.5, 1.0))
 
 
 def box_change(a: np.ndarray, b: np.ndarray) -> np.ndarray:

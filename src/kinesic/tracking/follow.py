@@ -8,7 +8,7 @@ import numpy as np
 
 from kinesic.core.recording import Fault, Frame
 from kinesic.tracking.cuts import NEIGHBOURS, change_between, stands_out
-from kinesic.tracking.estimator import Estimates, Estimator, SeenT, box_change
+from kinesic.tracking.estimator import Estimates, Estimator, SeenT, box_change, evidence
 
 MAX_PEOPLE = 16
 """Followed at once; the finder's surest come first."""
@@ -106,7 +106,8 @@ class Follower(Generic[SeenT]):
             self._looks[subject.tracklet].append(self.estimator.appearance(image, subject.box))
         self._subjects = [subject for subject in self._subjects if subject.missed <= _PATIENCE]
         tried: list[np.ndarray] = []
-        for candidate in candidates[: 2 * MAX_PEOPLE]:
+        strong = candidates[candidates[:, 0] >= self.estimator.least_score]
+        for candidate in strong[: 2 * MAX_PEOPLE]:
             score, box = candidate[0], candidate[1:]
             known = [subject.box for subject in self._subjects]
             if len(known) == MAX_PEOPLE or _is_among(box[None], known + tried)[0]:
@@ -114,7 +115,7 @@ class Follower(Generic[SeenT]):
             tried.append(box)
             second_look = self.estimator.estimate([image], box[None])
             box, presence = second_look.boxes[0].astype(float), second_look.presence[0]
-            believed = presence > 0.5 and score * presence >= self.estimator.least_evidence
+            believed = presence > 0.5 and evidence(score, presence) >= self.estimator.least_evidence
             if believed and not _is_among(box[None], known)[0]:
                 self._subjects.append(_Subject(len(self._looks), box))
                 self._looks.append([self.estimator.appearance(image, box)])

@@ -7,6 +7,7 @@ from kinesic.body.crop import BodyCrop
 from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, OTHER_SIDE, WRISTS, neck_of
 from kinesic.core.warp import inside, sample, through
 from kinesic.train import photo
+from kinesic.train.body_negatives import BodyNegatives
 from kinesic.train.people_pool import PeoplePool, Person
 from kinesic.train.task import Example
 
@@ -17,6 +18,7 @@ UNSURE_MARGIN = 0.04
 class BodyExamples:
     def __init__(self, pool: PeoplePool, crop: BodyCrop) -> None:
         self.pool, self.crop = pool, crop
+        self.negatives = BodyNegatives(pool, crop)
 
     def checking(self, rng: np.random.Generator) -> Example:
         """A held-out person, cropped about as the tracker would."""
@@ -27,7 +29,7 @@ class BodyExamples:
         return example | {"pixels": sample(picture, view, self.crop.size)}
 
     def training(self, rng: np.random.Generator) -> Example:
-        if rng.random() < 0.07:
+        if rng.random() < 0.11:
             return self._nobody(rng)
         person = self.pool.draw(rng)
         loose = rng.random() < 0.25
@@ -37,7 +39,7 @@ class BodyExamples:
         example = self._labels(person, view, flip)
         pixels, in_frame = self._staged(rng, person, view)
         _blur_a_hand(rng, pixels, example)
-        if rng.random() < 0.15:
+        if rng.random() < 0.17:
             self._add_table(rng, pixels, example)
         if rng.random() < 0.15:
             self._add_patch(rng, pixels, example)
@@ -80,29 +82,8 @@ class BodyExamples:
         return pixels, in_frame
 
     def _nobody(self, rng: np.random.Generator) -> Example:
-        size = self.crop.size
-        person = self.pool.draw_masked(rng) if rng.random() < 0.2 else None
-        if person is None:
-            pixels = self.pool.decoys(rng, size)
-            if rng.random() < 0.5:
-                centre = rng.normal((0.5, 0.42), 0.07) * size
-                self.pool.add_thing(rng, pixels, centre, rng.uniform(0.07, 0.3) * size[0])
-            if rng.random() < 0.4:
-                zoom = rng.uniform(0.2, 0.6)
-                pixels = cv2.resize(cv2.resize(pixels, None, fx=zoom, fy=zoom), size)
-        else:
-            # A hand or a belly is not a second person.
-            x, y, width = person.box
-            spot = (x + width * rng.uniform(-1, 1), y + width * rng.uniform(0.9, 1.8))
-            view = self.crop.view(np.array([*spot, width * rng.uniform(0.15, 0.5)]))
-            pixels = sample(self.pool.pixels(person)[0], view, size)
-        pixels = photo.degraded(rng, photo.recoloured(rng, pixels))
-        if rng.random() < 0.6:
-            left, top, right, bottom = (rng.uniform(-0.3, 0.42, 4).clip(0) * size[0]).astype(int)
-            pixels[:top], pixels[size[1] - bottom :] = 0, 0
-            pixels[:, :left], pixels[:, size[0] - right :] = 0, 0
         return {
-            "pixels": pixels,
+            "pixels": self.negatives.draw(rng),
             "xy": np.full((len(JOINTS), 2), np.nan, np.float32),
             "seen": np.full(len(JOINTS), np.nan, np.float32),
             "width": np.array(np.nan, np.float32),
@@ -119,10 +100,7 @@ class BodyExamples:
     def _add_table(self, rng: np.random.Generator, pixels: np.ndarray, example: Example) -> None:
         xy, width, side = example["xy"], float(example["width"]), self.crop.pixels
         neck = neck_of(xy)
-        top = neck[1] + width * rng.uniform(0.3, 1.7)
-        wrist = xy[rng.choice(WRISTS), 1]
-        if rng.random() < 0.5 and wrist > neck[1] + 0.5 * width:
-            top = wrist - width * rng.uniform(-0.15, 0.45)
+        top = _covering_height(rng, example)
         left, right = -side, 2.0 * side
         if rng.random() < 0.3:
             left, right = neck[0] + width * rng.uniform(0.2, 1.6, 2) * (-1, 1)
@@ -155,6 +133,15 @@ def _nudged(rng: np.random.Generator, box: np.ndarray, shift: float, zoom: float
     return np.array([*(box[:2] + shift * box[2] * noise[:2]), box[2] * np.exp(zoom * noise[2])])
 
 
+def _covering_height(rng: np.random.Generator, example: Example) -> float:
+    """Where a table or the frame ends: most often near a wrist, where it is hardest to tell."""
+    xy, width = example["xy"], float(example["width"])
+    neck, wrist = neck_of(xy)[1], xy[rng.choice(WRISTS), 1]
+    if rng.random() < 0.7 and wrist > neck + 0.5 * width:
+        return wrist - width * rng.uniform(-0.2, 0.45)
+    return neck + width * rng.uniform(0.25, 1.7)
+
+
 def _hide(example: Example, depth: np.ndarray) -> None:
     """`depth` says how far inside a cover each joint lies, in pixels."""
     seen, margin = example["seen"], UNSURE_MARGIN * example["width"]
@@ -172,7 +159,7 @@ def _cut_off(rng: np.random.Generator, in_frame: np.ndarray, example: Example) -
     reach = rng.uniform(0.35, 1.2 if close_up else 1.6, 4)
     if not close_up:
         reach[rng.random(4) < (0.7, 0.8, 0.7, 0.25)] = 9
-        reach[3] += 0.5
+        reach[3] = 9 if reach[3] == 9 else (_covering_height(rng, example) - head[1]) / width
     left, top = (head - width * reach[:2]).clip(0).astype(int)
     right, bottom = (head + width * reach[2:]).clip(0).astype(int)
     in_frame[:top], in_frame[bottom:], in_frame[:, :left], in_frame[:, right:] = 0, 0, 0, 0

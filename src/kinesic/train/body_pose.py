@@ -95,7 +95,7 @@ class PoseNetwork(Network):
         log_width = (batch["width"].nan_to_num(1.0) / self.usual_width).log()
         sizing = (whole[:, 1] - log_width).abs() * present
         finding = _cross_entropy(whole[:, 0], present.float())
-        return placing + seeing.mean() + sizing.mean() + 0.5 * finding.mean()
+        return placing + 2 * seeing.mean() + sizing.mean() + 1.5 * finding.mean()
 
 
 def _cross_entropy(logits: Tensor, truth: Tensor) -> Tensor:

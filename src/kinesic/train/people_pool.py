@@ -108,7 +108,11 @@ class PeoplePool:
         """Busier than scenery, with nobody upright in it. The sets have no such pictures."""
         if rng.random() < 0.5:
             return self.scenery(rng, size)
-        picture = self.pixels(self.draw(rng))[0]
+        person = self.draw(rng)
+        picture, (x, _, width) = self.pixels(person)[0], person.box
+        sides = picture[:, : max(int(x - 0.7 * width), 0)], picture[:, max(int(x + 0.7 * width), 0) :]
+        if (side := sides[rng.integers(2)]).shape[1] >= 48:
+            picture = side
         return cv2.flip(_piece_of(rng, picture, size, 0.3, 2.5), 0)
 
     def add_thing(

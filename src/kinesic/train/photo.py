@@ -24,7 +24,7 @@ def degraded(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
     height, width = picture.shape[:2]
     kind = rng.random()
     if kind < 0.15:
-        zoom = rng.uniform(0.3, 0.8)
+        zoom = rng.uniform(0.24, 0.8)
         picture = cv2.resize(cv2.resize(picture, None, fx=zoom, fy=zoom), (width, height))
     elif kind < 0.22:
         picture = streaked(rng, picture, 7)

@@ -1,0 +1,50 @@
+"""Crops with nobody in them. The useful ones are those that the finder takes for somebody."""
+
+import cv2
+import numpy as np
+
+from kinesic.body.crop import BodyCrop
+from kinesic.body.find import PersonFinder
+from kinesic.core.picture import Picture
+from kinesic.core.warp import sample
+from kinesic.models.model import Model
+from kinesic.synth.patterns import add_lettering
+from kinesic.train import photo
+from kinesic.train.people_pool import PeoplePool
+
+_TEMPTING, _TRIES = 0.38, 2
+
+
+class BodyNegatives:
+    def __init__(self, pool: PeoplePool, crop: BodyCrop) -> None:
+        self.pool, self.crop = pool, crop
+        self.finder = PersonFinder(Model.open("body-finder"))
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        person = self.pool.draw_masked(rng) if rng.random() < 0.08 else None
+        if person is not None:
+            # A hand or a belly is not a second person.
+            x, y, width = person.box
+            spot = (x + width * rng.uniform(-1, 1), y + width * rng.uniform(0.9, 1.8))
+            view = self.crop.view(np.array([*spot, width * rng.uniform(0.15, 0.5)]))
+            return sample(photo.recoloured(rng, self.pool.pixels(person)[0]), view, self.crop.size)
+        for _ in range(_TRIES):
+            picture = self._empty_picture(rng)
+            found = self.finder(Picture.from_rgb(picture))
+            if len(found) and found[:, 0].max() > _TEMPTING:
+                break
+        if not len(found):
+            return cv2.resize(picture, self.crop.size)
+        box = found[np.argmax(found[:, 0] + rng.normal(0, 0.05, len(found))), 1:]
+        box += rng.normal(0, 0.06 * box[2], 3)
+        return sample(picture, self.crop.view(box), self.crop.size)
+
+    def _empty_picture(self, rng: np.random.Generator) -> np.ndarray:
+        width, height = rng.integers(64, (260, 200)).tolist()
+        picture = self.pool.decoys(rng, (width, height))
+        for _ in range(rng.integers(0, 3)):
+            radius = np.exp(rng.uniform(np.log(6), np.log(50)))
+            self.pool.add_thing(rng, picture, rng.random(2) * (width, height), radius)
+        if rng.random() < 0.3:
+            add_lettering(rng, picture)
+        return photo.degraded(rng, photo.recoloured(rng, picture))
