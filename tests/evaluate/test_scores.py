@@ -6,6 +6,7 @@ from support.sets import write_coco, write_youtube_pose
 from kinesic.core.rotation import from_angles, rigid
 from kinesic.core.skeleton import JOINTS, WRISTS
 from kinesic.datasets.body_sets import load_body_set
+from kinesic.evaluate.body_predictions import read_predictions
 from kinesic.evaluate.body_report import evaluate_bodies
 from kinesic.evaluate.body_score import score_bodies
 from kinesic.evaluate.head_score import HeadScore, mean_of
@@ -31,6 +32,11 @@ def test_another_tools_csv_with_known_errors(tmp_path):
     (tmp_path / "bare.csv").write_text("file,nose_x,nose_y\nframe_000001.jpg,1,2\n")
     result = kinesic("eval", tmp_path, "--predictions", "bare.csv", cwd=tmp_path)
     assert_refused(result, "line 2", "fits 2 pictures")
+
+
+def test_accents_match_in_either_unicode_form(tmp_path):
+    (tmp_path / "a.csv").write_text("file,nose_x,nose_y\ne\u0301.JPG,1,2\n", encoding="utf-8")
+    assert read_predictions(tmp_path / "a.csv", [tmp_path / "\xe9.jpg"])[0][0, 0].tolist() == [1, 2]
 
 
 def test_only_the_first_person_counts_where_the_set_has_one_subject(tmp_path):

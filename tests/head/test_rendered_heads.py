@@ -132,7 +132,7 @@ def test_the_demo_and_its_overlay(tmp_path):
     result = run("demo", "head", cwd=tmp_path)
     assert "1 person, tracked in 180 of 180 frames" in result.stderr
     table = pd.read_csv(tmp_path / "kinesic-demo/head.csv")
-    angles = [SITTER.angles(time) for time in table.time]
+    angles = np.array([SITTER.angles(time) for time in table.time])
     assert np.abs(table[["yaw", "pitch", "roll"]] - angles).mean().max() < 3.5
     pose = SITTER.pose(2)
     x, y = CAMERA.project(pose[:3, :3] @ (NOSE_TIP + np.array([0, 0, -70])) + pose[:3, 3]).astype(

@@ -244,6 +244,11 @@ def test_colour_video_and_huge_claims_are_refused(tmp_path):
         read(tmp_path / "a.bin", GIVEN)
 
 
+def test_distortion_as_single_terms(tmp_path):
+    (tmp_path / "intrinsics.json").write_text(json.dumps(LENS | {"K1": 0.1, "k3": 0.3}))
+    assert camera_in_folder(tmp_path).distortion == (0.1, 0, 0, 0, 0.3, 0, 0, 0)
+
+
 def test_extrinsics(tmp_path):
     matrices = np.tile(np.eye(4), (2, 1, 1))
     matrices[1, :3, 3] = 500, 0, 100

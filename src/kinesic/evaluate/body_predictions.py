@@ -1,5 +1,6 @@
 """Joints to score: ours, from whole pictures, or another tool's, from its CSV."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path, PureWindowsPath
@@ -57,4 +58,4 @@ def read_predictions(path: Path, files: Sequence[Path]) -> list[np.ndarray]:
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    return PureWindowsPath(name.casefold()).parts
+    return PureWindowsPath(unicodedata.normalize("NFC", name).casefold()).parts

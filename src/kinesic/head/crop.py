@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from kinesic.core.depth import DepthImage
-from kinesic.core.rotation import turned_towards
 from kinesic.core.warp import Size
 
 HEAD_SIZE = 200.0
@@ -27,11 +26,8 @@ class HeadCrop:
     pixels: int = 64
     span: float = 256.0
 
-    def cut(
-        self, image: DepthImage, centre: np.ndarray, turn: np.ndarray | None = None
-    ) -> np.ndarray:
+    def cut(self, image: DepthImage, centre: np.ndarray, turn: np.ndarray) -> np.ndarray:
         """`turn` takes the crop's axes to the camera's, with its z axis towards `centre`."""
-        turn = turned_towards(centre) if turn is None else turn
         distance = float(np.linalg.norm(centre))
         along = _positions(2 * self.pixels) * np.float32(self.span / distance)
         x, y, z = (a * along + (b * along + c)[:, None] for a, b, c in turn.tolist())

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from kinesic.core.depth import DepthImage
-from kinesic.core.rotation import turned_towards
+from kinesic.core.rotation import nearest_rotation, turned_towards
 from kinesic.head.crop import HeadCrop
 from kinesic.head.find import HeadFinder, boxes_of, centres_of
 from kinesic.head.pose import POSE_VALUES, confidence_for, packed
@@ -16,6 +16,7 @@ from kinesic.tracking.estimator import Estimates, Estimator
 _MOST_LOOKS = 5
 _SETTLED = 6.0
 """Millimetres between where the network looked and where it puts the head."""
+_MIRROR = np.array([-1.0, 1.0, 1.0])
 _SEAT = 250.0
 _LEAST_READINGS = 0.04
 _LEAST_CONFIDENCE = 0.06
@@ -43,22 +44,27 @@ class HeadEstimator(Estimator[DepthImage]):
 
     def estimate(self, images: Sequence[DepthImage], boxes: np.ndarray) -> Estimates:
         camera, count = images[0].camera, len(images)
-        centres = centres_of(boxes, camera)
-        rotations, (presence, error) = np.zeros((count, 3, 3)), np.zeros((2, count))
+        aims = centres_of(boxes, camera)
+        crops = np.zeros((count, self.crop.pixels, self.crop.pixels, 2), np.uint8)
+        turns, rotation = np.zeros((2, count, 3, 3))
+        shift, head = np.zeros((count, 3)), np.zeros((count, 2))
         rows = np.arange(count)
         for look in range(_MOST_LOOKS):
-            turns = np.array([turned_towards(centre) for centre in centres[rows]])
-            crops = np.stack([self.crop.cut(images[row], centres[row]) for row in rows.tolist()])
-            rotation, shift, head = self.pose(crops)
-            rotations[rows] = turns @ rotation
-            centres[rows] += (turns @ shift[..., None])[..., 0]
-            centres[:, 2] = np.maximum(centres[:, 2], 100)
-            has_readings = crops[..., 1].mean(axis=(1, 2)) > 255 * _LEAST_READINGS
-            presence[rows], error[rows] = head[:, 0] * has_readings, head[:, 1]
-            hopeful = presence[rows] > (0.02 if look == 0 else 0.2)
-            rows = rows[hopeful & (np.linalg.norm(shift, axis=1) > _SETTLED)]
+            aims[rows] = _shifted(aims[rows], turns[rows], shift[rows])
+            for row in rows.tolist():
+                turns[row] = turned_towards(aims[row])
+                crops[row] = self.crop.cut(images[row], aims[row], turns[row])
+            rotation[rows], shift[rows], head[rows] = self.pose(crops[rows])
+            hopeful = head[rows, 0] > (0.02 if look == 0 else 0.2)
+            rows = rows[hopeful & (np.linalg.norm(shift[rows], axis=1) > _SETTLED)]
             if not len(rows):
                 break
+        # Averaging with the mirror image cancels whatever the network does to one side only.
+        other_rotation, other_shift, other_head = self.pose(crops[:, :, ::-1].copy())
+        rotations = turns @ nearest_rotation(rotation + other_rotation * np.outer(_MIRROR, _MIRROR))
+        centres = _shifted(aims, turns, (shift + other_shift * _MIRROR) / 2)
+        presence, error = np.sqrt(head * other_head).T
+        presence *= crops[..., 1].mean(axis=(1, 2)) > 255 * _LEAST_READINGS
         confidence = confidence_for(error) * presence
         return Estimates(
             values=packed(rotations, centres, confidence),
@@ -66,3 +72,8 @@ class HeadEstimator(Estimator[DepthImage]):
             presence=presence * (confidence >= _LEAST_CONFIDENCE),
             quality=confidence,
         )
+
+
+def _shifted(centres: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Kept in front of the camera."""
+    return np.maximum(centres + (turns @ shifts[..., None])[..., 0], (-np.inf, -np.inf, 100))

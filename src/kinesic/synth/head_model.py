@@ -1,6 +1,7 @@
 """A morphable head, in the head frame: millimetres, the nose along -z and y down."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -17,14 +18,22 @@ class HeadModel:
     """(shapes, vertices, 3), for weights from 0 to 1."""
     nose_tip: int
 
+    @cached_property
+    def _open_jaw(self) -> int:
+        return int(np.argmax(self.expression[..., 1].sum(axis=1)))
+
     def random_face(self, rng: np.random.Generator) -> np.ndarray:
         weights = rng.standard_normal(len(self.identity), np.float32) * rng.uniform(0.7, 1.25)
         face = self.vertices + np.tensordot(weights, self.identity, 1)
         face *= np.exp(rng.normal(0, 0.025) + rng.normal(0, 0.02, 3))
+        # Noses vary more than a few dozen modes say, and cameras flatten them.
+        face[:, 2] += np.minimum(face[:, 2] + 36, 0) * rng.uniform(-0.3, 0.1)
         face -= face[self.nose_tip] + (0, 0, NOSE_AHEAD)
         if rng.random() < 0.7:
             for shape in rng.integers(len(self.expression), size=rng.integers(1, 7)):
                 face += rng.uniform(0, 0.8) * self.expression[shape]
+        if rng.random() < 0.2:
+            face += rng.uniform(0.2, 1) * self.expression[self._open_jaw]
         return face.astype(float)
 
     def coarsened(self) -> "HeadModel":

@@ -44,7 +44,34 @@ def grow_hair(
     face += outwards * (height / np.sqrt(np.einsum("ij,ij->i", outwards, outwards)))[:, None]
     if thickness:
         _add_locks(rng, worn)
+        if rng.random() < 0.3:
+            hairy |= _frame_the_face(rng, face, neutral, worn)
     return np.where(hairy, Material.HAIR, Material.SKIN).astype(np.uint8)
+
+
+def _frame_the_face(
+    rng: np.random.Generator, face: np.ndarray, neutral: np.ndarray, worn: Scene
+) -> np.ndarray:
+    """Smooth hair that hangs over the temples, ears and cheeks. Returns the covered vertices."""
+    x, y, z = neutral.T
+    covered = np.zeros(len(face), bool)
+    for side in (-1, 1):
+        if rng.random() < 0.15:
+            continue
+        begins, wide = rng.uniform(-25, 25), rng.uniform(78, 108)
+        share = np.clip((z - begins - 0.15 * np.maximum(y, 0)) / rng.uniform(8, 35), 0, 1)
+        share *= np.clip((side * x - 25) / 15, 0, 1) * np.clip((130 - y) / 30, 0, 1)
+        dome = np.sqrt(np.clip(1 - (np.minimum(y + 30, 0) / 135) ** 2, 0, 1))
+        reach = wide * dome * np.sqrt(np.clip(1 - ((z - 60) / 118) ** 2, 0, 1))
+        face[:, 0] += side * share * np.maximum(reach - side * face[:, 0], 0)
+        covered |= share > 0.3
+        if rng.random() < 0.7:
+            length = rng.uniform(70, 190)
+            centre = side * (wide - rng.uniform(5, 22)), length - 55, begins + rng.uniform(35, 60)
+            radii = rng.uniform(20, 42), length, rng.uniform(35, 55)
+            turn = from_angles(0, rng.normal(-4, 5), -side * rng.uniform(0, 9))
+            worn.add(SPHERE, Material.HAIR, centre, radii, turn)
+    return covered
 
 
 def _add_locks(rng: np.random.Generator, worn: Scene) -> None:

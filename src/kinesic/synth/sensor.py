@@ -53,7 +53,7 @@ class Sensor:
             return max(low + (high - low) * next(draws), 0.0)
 
         shared = {
-            "hair_holes": between(-0.25, 0.6),
+            "hair_holes": between(-0.4, 0.6),
             "holes": between(-0.04, 0.03),
             "folds": between(0, 4),
             "rounding": 1 + between(-20, 8),
@@ -189,7 +189,7 @@ def _measure(
             metres = z / 1000
             scale = metres * (1 + (growth - 1) * (metres - 1)) * (1 + 0.15 * min(slope, 6.0))
             if stuff == _HAIR:
-                scale *= 2.2
+                scale *= 1.2 + 3 * hair_holes
             if stuff in (_HAIR, _CLOTH):
                 z += folds * noise(3, 5, row, column)
             z += scale * (grain * white + ripple * noise(fine, 6, row, column))

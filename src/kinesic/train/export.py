@@ -3,7 +3,6 @@
 import logging
 import tempfile
 import warnings
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,8 +17,8 @@ from kinesic.models.card import CARD_KEY, ModelCard
 from kinesic.models.model import INPUT_NAME, Model
 from kinesic.models.runtime import onnxruntime
 from kinesic.train.checkpoint import Checkpoint
-from kinesic.train.layers import INPUT_SCALE, INPUT_ZERO
 from kinesic.train.loop import predictions
+from kinesic.train.stem_rewrite import speed_up_stem
 from kinesic.train.task import Network
 from kinesic.train.tasks import task_for
 
@@ -137,36 +136,5 @@ def _quantised(network: Network, calibration: list[np.ndarray]) -> onnx.ModelPro
         finally:
             logging.disable(logging.NOTSET)
         graph = onnx.load(rounded)
-    _feed_bytes_directly(graph.graph)
+    speed_up_stem(graph.graph)
     return graph
-
-
-def _feed_bytes_directly(graph: onnx.GraphProto) -> None:
-    """The input already is the first layer's quantised form, so skip the trip through floats."""
-    stem = next(node for node in graph.node if node.op_type == "Conv")
-    graph.initializer.extend(
-        [
-            onnx.numpy_helper.from_array(np.array(INPUT_SCALE, np.float32), "input_scale"),
-            onnx.numpy_helper.from_array(np.array(INPUT_ZERO, np.uint8), "input_zero"),
-        ]
-    )
-    make = onnx.helper.make_node
-    stem.input[0] = "input_levels"
-    nodes = [
-        make("Transpose", [INPUT_NAME], ["input_planes"], perm=[0, 3, 1, 2]),
-        make("DequantizeLinear", ["input_planes", "input_scale", "input_zero"], ["input_levels"]),
-        *graph.node,
-    ]
-    _keep_only_used(graph, nodes)
-
-
-def _keep_only_used(graph: onnx.GraphProto, nodes: Iterable[onnx.NodeProto]) -> None:
-    used, kept = {output.name for output in graph.output}, []
-    for node in reversed(list(nodes)):
-        if used.intersection(node.output):
-            used.update(node.input)
-            kept.append(onnx.NodeProto.FromString(node.SerializeToString()))
-    del graph.node[:]
-    graph.node.extend(reversed(kept))
-    for weight in [weight for weight in graph.initializer if weight.name not in used]:
-        graph.initializer.remove(weight)

@@ -110,7 +110,10 @@ class PeoplePool:
             return self.scenery(rng, size)
         person = self.draw(rng)
         picture, (x, _, width) = self.pixels(person)[0], person.box
-        sides = picture[:, : max(int(x - 0.7 * width), 0)], picture[:, max(int(x + 0.7 * width), 0) :]
+        sides = (
+            picture[:, : max(int(x - 0.7 * width), 0)],
+            picture[:, max(int(x + 0.7 * width), 0) :],
+        )
         if (side := sides[rng.integers(2)]).shape[1] >= 48:
             picture = side
         return cv2.flip(_piece_of(rng, picture, size, 0.3, 2.5), 0)

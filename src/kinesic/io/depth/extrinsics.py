@@ -23,12 +23,13 @@ def extrinsics_from(given: Extrinsics, sensors: int) -> np.ndarray | None:
             listed = parse_mapping(Path(given).read_text(encoding="utf-8-sig"), Path(given))
         if isinstance(listed, dict):
             fields = lower_keys(listed)
-            if fields.get("version", EXTRINSICS_VERSION) > EXTRINSICS_VERSION:
+            if int(fields.get("version", EXTRINSICS_VERSION)) > EXTRINSICS_VERSION:
                 raise ValueError("they come from a newer kinesic")
             listed = fields["sensor_to_world"]
         matrices = np.array(listed, float).reshape(len(listed), -1, 4)
     except (ValueError, KeyError, TypeError) as error:
-        raise KinesicError(f"extrinsics must be a list of 4x4 matrices: {error}") from error
+        name = given if isinstance(given, str | Path) else "extrinsics"
+        raise KinesicError(f"{name} must hold a list of 4x4 matrices: {error}") from error
     if len(matrices) != sensors:
         raise KinesicError(f"there are {sensors} recordings, but extrinsics for {len(matrices)}")
     for number, matrix in enumerate(matrices, start=1):

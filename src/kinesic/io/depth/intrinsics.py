@@ -14,7 +14,8 @@ from kinesic.core.errors import KinesicError
 Intrinsics = Camera | str | Path | tuple[float, ...] | None
 HOW_TO_PASS = "pass --intrinsics fx,fy,cx,cy, or a depth.cal, JSON or camera_info YAML file"
 _LARGEST_FILE = 1 << 20
-_PINHOLE_MODELS = {"plumb_bob", "rational_polynomial", "brown conrady", "none", ""}
+_TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
+_PINHOLE_MODELS = {"plumb bob", "rational polynomial", "brown conrady", "none", ""}
 
 
 def camera_from(intrinsics: Intrinsics) -> Camera | None:
@@ -96,7 +97,8 @@ def _from_fields(fields: dict[str, Any]) -> Camera:
         return lower_keys(value)["data"] if isinstance(value, dict) else value
 
     size = first("width", "image_width"), first("height", "image_height")
-    distortion = first("distortion_coefficients", "d", "distortion", "coeffs") or ()
+    distortion = first("distortion_coefficients", "d", "distortion", "coeffs", "dist_coeffs")
+    distortion = distortion or [fields.get(term, 0) for term in _TERMS]
     model = first("distortion_model") or ""
     if (matrix := first("intrinsic_matrix", "camera_matrix", "k")) is None:
         cx, cy = (fields[f"pp{axis}" if f"pp{axis}" in fields else f"c{axis}"] for axis in "xy")
@@ -113,7 +115,9 @@ def camera_of_matrix(
     if k[2].tolist() != [0, 0, 1]:
         raise KinesicError("the camera matrix does not end in 0 0 1")
     terms = tuple(np.array(distortion, float).ravel().tolist())
-    if model.lower() not in _PINHOLE_MODELS and (any(terms) or model.lower() == "equidistant"):
+    if model.lower().replace("_", " ") not in _PINHOLE_MODELS and (
+        any(terms) or model.lower() == "equidistant"
+    ):
         raise KinesicError(f"the distortion model {model!r} is not supported: rectify the frames")
     size = (int(width), int(height)) if width and height else None
     fx, fy, cx, cy = k[[0, 1, 0, 1], [0, 1, 2, 2]].tolist()

@@ -1,0 +1,64 @@
+"""Rewriting a quantised graph's first layer into an equal one that runs much faster."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import onnx
+from onnx.helper import make_attribute, make_node
+from onnx.numpy_helper import from_array, to_array
+
+from kinesic.models.model import INPUT_NAME
+from kinesic.train.layers import INPUT_SCALE, INPUT_ZERO
+
+
+def speed_up_stem(graph: onnx.GraphProto) -> None:
+    """The input already is the layer's quantised form, so it skips the trip through floats.
+
+    The fast int8 kernels want channels in fours. Reading each stride's worth of pixels in a row
+    as one wide pixel gives them that, and moves no byte.
+    """
+    stem = next(node for node in graph.node if node.op_type == "Conv")
+    settings = {attribute.name: list(attribute.ints) for attribute in stem.attribute}
+    stride, padding = settings["strides"][1], settings["pads"][1]
+    dequantised = next(node for node in graph.node if stem.input[1] in node.output)
+    stored = next(weight for weight in graph.initializer if weight.name == dequantised.input[0])
+    kernel = to_array(stored)
+    outputs, channels, height, width = kernel.shape
+    before = stride - padding
+    kernel = np.pad(kernel, ((0, 0), (0, 0), (0, 0), (before, 3 * stride - width - before)))
+    kernel = kernel.reshape(outputs, channels, height, 3, stride).transpose(0, 4, 1, 2, 3)
+    stored.CopyFrom(from_array(kernel.reshape(outputs, -1, height, 3), stored.name))
+    del stem.attribute[:]
+    stem.attribute.extend(
+        [make_attribute("strides", [stride, 1]), make_attribute("pads", [padding, 1, padding, 1])]
+    )
+    stem.input[0] = "input_levels"
+    graph.initializer.extend(
+        [
+            from_array(np.array([0, 0, -1, stride * channels], np.int64), "input_shape"),
+            from_array(np.array(INPUT_SCALE, np.float32), "input_scale"),
+            from_array(np.array(INPUT_ZERO, np.uint8), "input_zero"),
+        ]
+    )
+    nodes = [
+        make_node("Reshape", [INPUT_NAME, "input_shape"], ["input_rows"]),
+        make_node("Transpose", ["input_rows"], ["input_planes"], perm=[0, 3, 1, 2]),
+        make_node(
+            "DequantizeLinear", ["input_planes", "input_scale", "input_zero"], ["input_levels"]
+        ),
+        *graph.node,
+    ]
+    del graph.value_info[:]
+    _keep_only_used(graph, nodes)
+
+
+def _keep_only_used(graph: onnx.GraphProto, nodes: Iterable[onnx.NodeProto]) -> None:
+    used, kept = {output.name for output in graph.output}, []
+    for node in reversed(list(nodes)):
+        if used.intersection(node.output):
+            used.update(node.input)
+            kept.append(onnx.NodeProto.FromString(node.SerializeToString()))
+    del graph.node[:]
+    graph.node.extend(reversed(kept))
+    for weight in [weight for weight in graph.initializer if weight.name not in used]:
+        graph.initializer.remove(weight)
