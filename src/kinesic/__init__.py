@@ -5,13 +5,24 @@ from typing import TYPE_CHECKING, Any
 from kinesic.core.errors import DamagedRecordingWarning, KinesicError
 
 if TYPE_CHECKING:
-    from kinesic.api import BodyTracks, Camera, HeadTracks, load, track_body, track_head
+    from kinesic.api import (
+        BodyTracker,
+        BodyTracks,
+        Camera,
+        HeadTracker,
+        HeadTracks,
+        load,
+        track_body,
+        track_head,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
+    "BodyTracker",
     "BodyTracks",
     "Camera",
     "DamagedRecordingWarning",
+    "HeadTracker",
     "HeadTracks",
     "KinesicError",
     "load",

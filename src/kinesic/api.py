@@ -4,23 +4,32 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
-from kinesic.body.estimate import BodyEstimator
-from kinesic.body.track import track as track_bodies
 from kinesic.core.camera import Camera
 from kinesic.core.errors import DamagedRecordingWarning
-from kinesic.head.job import open_estimator, open_sensors
-from kinesic.head.track import HeadOptions
-from kinesic.head.track import track as track_heads
-from kinesic.io.depth.extrinsics import Extrinsics, extrinsics_from
+from kinesic.io.depth.extrinsics import Extrinsics
 from kinesic.io.depth.intrinsics import Intrinsics
-from kinesic.io.sources import Source, existing_paths, open_footage
+from kinesic.io.sources import Source, existing_paths
+from kinesic.jobs.job import BodyJob, HeadJob, Job
+from kinesic.live.trackers import BodyTracker, HeadTracker
 from kinesic.tracking.options import Options, Progress
-from kinesic.tracks.base import Tracks, load_tracks
+from kinesic.tracks.base import Tracks
 from kinesic.tracks.body import BodyTracks
+from kinesic.tracks.formats.choose import read_tracks
+from kinesic.tracks.formats.known import Known
 from kinesic.tracks.head import HeadTracks
 
-__all__ = ["BodyTracks", "Camera", "HeadTracks", "load", "track_body", "track_head"]
+__all__ = [
+    "BodyTracker",
+    "BodyTracks",
+    "Camera",
+    "HeadTracker",
+    "HeadTracks",
+    "load",
+    "track_body",
+    "track_head",
+]
 
 
 def track_body(
@@ -37,6 +46,7 @@ def track_body(
     model: str | os.PathLike[str] | None = None,
     finder: str | os.PathLike[str] | None = None,
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress | None = None,
 ) -> BodyTracks:
     """Track the upper body in a video, a folder of frames, or unrelated pictures.
@@ -46,11 +56,8 @@ def track_body(
     with a `DamagedRecordingWarning`.
     """
     options = Options(start, end, people, person, stills, raw, threads)
-    with open_footage(source, fps, stills) as recording:
-        estimator = BodyEstimator.open(finder, model, mirrored)
-        tracks = track_bodies(recording, estimator, options, progress)
-    _warn_of_damage(tracks)
-    return tracks
+    job = BodyJob(tuple(existing_paths(source)), options, fps, model, finder, device, mirrored)
+    return cast(BodyTracks, _run(job, progress))
 
 
 def track_head(
@@ -72,6 +79,7 @@ def track_head(
     model: str | os.PathLike[str] | None = None,
     finder: str | os.PathLike[str] | None = None,
     threads: int | None = None,
+    device: str = "cpu",
     progress: Progress | None = None,
 ) -> HeadTracks:
     """Track heads in a depth recording, or in a list of them from several sensors.
@@ -80,20 +88,20 @@ def track_head(
     seconds. Errors, damage and `progress` are as for `track_body`.
     """
     options = Options(start, end, people, person, stills, raw, threads)
-    with open_sensors(source, intrinsics, depth_unit, fps, stills, topic) as sensors:
-        estimator, accurate = open_estimator(model, finder)
-        head = HeadOptions(accurate, zero, extrinsics_from(extrinsics, len(sensors)), offsets)
-        tracks = track_heads(sensors, estimator, options, head, progress)
-    _warn_of_damage(tracks)
-    return tracks
+    depth = zero, intrinsics, depth_unit, topic, extrinsics, offsets
+    job = HeadJob(tuple(existing_paths(source)), options, fps, model, finder, device, *depth)
+    return cast(HeadTracks, _run(job, progress))
 
 
-def load(path: str | os.PathLike[str]) -> Tracks:
-    """Read tracks that were saved as a .npz file."""
-    return load_tracks(existing_paths(Path(path))[0], [BodyTracks, HeadTracks])
+def load(path: str | os.PathLike[str], *, fps: float | None = None) -> Tracks:
+    """Read saved tracks. `fps` is for the formats that have no times."""
+    return read_tracks(existing_paths(Path(path))[0], Known(fps=fps))
 
 
-def _warn_of_damage(tracks: Tracks) -> None:
+def _run(job: Job, progress: Progress | None) -> Tracks:
+    with job.open() as recordings:
+        tracks = job.track(recordings, progress)
     if tracks.damage:
         message = f"{tracks.about.source}: {'; '.join(tracks.damage[:5])}"
         warnings.warn(message, DamagedRecordingWarning, stacklevel=3)
+    return tracks

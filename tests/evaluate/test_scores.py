@@ -1,15 +1,19 @@
 import numpy as np
 import pytest
+import scipy.stats
 from support.commands import assert_refused, kinesic
 from support.sets import write_coco, write_youtube_pose
 
+from kinesic import track_body
 from kinesic.core.rotation import from_angles, rigid
 from kinesic.core.skeleton import JOINTS, WRISTS
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.evaluate.body_predictions import read_predictions
 from kinesic.evaluate.body_report import evaluate_bodies
 from kinesic.evaluate.body_score import score_bodies
+from kinesic.evaluate.confidence import Reliability
 from kinesic.evaluate.head_score import HeadScore, mean_of
+from kinesic.evaluate.stress import STRESSES
 
 WIDTH = 56
 
@@ -36,12 +40,16 @@ def test_another_tools_csv_with_known_errors(tmp_path):
 
 def test_accents_match_in_either_unicode_form(tmp_path):
     (tmp_path / "a.csv").write_text("file,nose_x,nose_y\ne\u0301.JPG,1,2\n", encoding="utf-8")
-    assert read_predictions(tmp_path / "a.csv", [tmp_path / "\xe9.jpg"])[0][0, 0].tolist() == [1, 2]
+    assert read_predictions(tmp_path / "a.csv", [tmp_path / "\xe9.jpg"])[0][0, 0, :2].tolist() == [
+        1,
+        2,
+    ]
 
 
 def test_only_the_first_person_counts_where_the_set_has_one_subject(tmp_path):
     figures = write_youtube_pose(tmp_path)
-    predictions = [np.concatenate([figure.xy + 200, figure.xy]) for figure in figures]
+    joints = [np.dstack([figure.xy, np.ones((1, 11))]) for figure in figures]
+    predictions = [np.concatenate([own + 200, own]) for own in joints]
     assert score_bodies(load_body_set(tmp_path), predictions, True).accuracy(0.2) == 0
     assert score_bodies(load_body_set(tmp_path), predictions, False).accuracy(0.01) == 100
 
@@ -72,3 +80,26 @@ def test_head_errors_with_a_constant_offset():
         (0, 2),
         (45, 1),
     ]
+
+
+def test_calibration_error_and_auroc_of_known_confidences():
+    confidence = np.repeat(np.arange(10) / 10, 10)
+    right = np.tile(np.arange(10) / 10, 10) < confidence
+    assert Reliability(confidence, right).calibration_error == pytest.approx(0, abs=1e-9)
+    assert Reliability(confidence + 0.05, right).calibration_error == pytest.approx(0.05)
+    mann_whitney = scipy.stats.mannwhitneyu(confidence[right], confidence[~right]).statistic
+    assert Reliability(confidence, right).auroc == pytest.approx(mann_whitney / 45 / 55)
+
+
+def test_the_stress_table_keeps_its_labels_true_and_scores_another_tool(tmp_path):
+    write_coco(tmp_path / "set", 4)
+    first = kinesic("eval", "set", "--stress", "--keep", "kept", cwd=tmp_path)
+    assert first.returncode == 0, first.stderr
+    (tmp_path / "theirs").mkdir()
+    for name in STRESSES:
+        track_body(tmp_path / "kept" / name, stills=True).save(tmp_path / f"theirs/{name}.csv")
+    both = kinesic("eval", "set", "--stress", "--predictions", "theirs", cwd=tmp_path).stdout
+    rows = {line.split()[0]: line.split()[1:] for line in both.splitlines()[1:]}
+    assert list(rows) == list(STRESSES)
+    assert all(row[:2] == row[2:] for row in rows.values())
+    assert all(float(rows[name][0].rstrip("%")) > 70 for name in ("clean", "small", "interpreter"))

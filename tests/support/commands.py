@@ -1,5 +1,9 @@
+import os
+import shutil
 import subprocess
 import sys
+
+import pytest
 
 
 def kinesic(*arguments, cwd=None):
@@ -13,3 +17,17 @@ def assert_refused(result, *words):
     assert len(result.stderr.splitlines()) == 1, result.stderr
     for word in words:
         assert word in result.stderr
+
+
+def start(*arguments, **options):
+    command = [sys.executable, "-m", "kinesic", *map(str, arguments)]
+    return subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
+    )
+
+
+def needs(program):
+    """The path of an outside program. Without it a test skips, except in CI."""
+    if (path := shutil.which(program)) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not on the PATH")
+    return path

@@ -35,25 +35,24 @@ def tiny(folder, task="body-pose", steps=6, every=3, data=None):
     return Recipe.read(folder / "tiny.toml")
 
 
-@pytest.fixture(autouse=True)
-def quick_checks(monkeypatch):
-    monkeypatch.setattr(loop, "CHECK_EXAMPLES", 32)
+def train(recipe, data, run, **options):
+    return loop.train(recipe, data, run, check_examples=32, **options)
 
 
 def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
     recipe = tiny(tmp_path)
-    list(loop.train(recipe, tmp_path, tmp_path / "whole"))
-    list(itertools.islice(loop.train(recipe, tmp_path, tmp_path / "broken"), 4))
-    assert [r.step for r in loop.train(recipe, tmp_path, tmp_path / "broken")] == [4, 5, 6]
+    list(train(recipe, tmp_path, tmp_path / "whole"))
+    list(itertools.islice(train(recipe, tmp_path, tmp_path / "broken"), 4))
+    assert [r.step for r in train(recipe, tmp_path, tmp_path / "broken")] == [4, 5, 6]
     whole, broken = (Checkpoint.read(tmp_path / run).tensors for run in ("whole", "broken"))
     assert all(torch.equal(value, broken[name]) for name, value in whole.items())
     with pytest.raises(KinesicError, match="different recipe"):
-        list(loop.train(tiny(tmp_path, steps=7), tmp_path, tmp_path / "whole"))
+        list(train(tiny(tmp_path, steps=7), tmp_path, tmp_path / "whole"))
 
 
 @pytest.mark.parametrize("task", ["body-pose", "body-finder", "head-pose", "head-finder"])
 def test_every_task_learns(tmp_path, task):
-    reports = list(loop.train(tiny(tmp_path, task, steps=80, every=80), tmp_path, tmp_path / "run"))
+    reports = list(train(tiny(tmp_path, task, steps=80, every=80), tmp_path, tmp_path / "run"))
     losses = [report.loss for report in reports]
     assert np.mean(losses[-20:]) < 0.95 * np.mean(losses[:5])
     assert reports[-1].figures

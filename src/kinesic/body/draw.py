@@ -11,8 +11,8 @@ from kinesic.tracks.overlay import FRACTION_BITS, draw_badge, draw_line, fixed_p
 LEFT, RIGHT, MIDDLE = (255, 150, 30), (60, 190, 255), (240, 240, 240)
 
 
-def draw_bodies(tracks: BodyTracks, picture: Picture, rows: range) -> np.ndarray:
-    canvas = picture.rgb()
+def draw_bodies(tracks: BodyTracks, image: Picture, rows: range) -> np.ndarray:
+    canvas = image.rgb()
     for row in rows:
         xy = tracks.row_fields["xy"][row]
         draw_skeleton(canvas, xy, tracks.row_fields["filled"][row])

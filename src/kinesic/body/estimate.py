@@ -6,12 +6,15 @@ from typing import Self
 import cv2
 import numpy as np
 
+from kinesic.body.context import Moment
 from kinesic.body.crop import BodyCrop
 from kinesic.body.find import PersonFinder
+from kinesic.body.video_input import Foreground, VideoInput
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import JOINTS, WRISTS, neck_of
-from kinesic.core.warp import inside, view_around
+from kinesic.core.warp import inside, rescaling, sample, view_around
+from kinesic.models.card import log_odds
 from kinesic.models.model import Model, ModelPath
 from kinesic.tracking.estimator import Estimates, Estimator, box_change
 
@@ -32,7 +35,11 @@ class BodyEstimator(Estimator[Picture]):
         if tuple(pose.card.skeleton) != JOINTS:
             raise KinesicError(f"the model {pose.card.name} has other joints than kinesic's")
         self.finder, self.pose = PersonFinder(finder), pose
-        self.crop = BodyCrop(**pose.card.preprocessing)
+        settings = dict(pose.card.preprocessing)
+        self.video = VideoInput(**settings.pop("video", {}))
+        self.crop = BodyCrop(**settings)
+        self.foreground = Foreground() if self.video.foreground else None
+        self.calibration = np.array([pose.card.calibration.get(name, (1, 0)) for name in JOINTS]).T
         self.mirrored = mirrored
 
     @classmethod
@@ -57,24 +64,43 @@ class BodyEstimator(Estimator[Picture]):
     def _pass(self, images: Sequence[Picture], boxes: np.ndarray) -> tuple[Estimates, np.ndarray]:
         """Also how far towards the crop's edge a wrist inside the frame reaches, from 0 to 1."""
         views = np.array([self.crop.view(box, flip=self.mirrored) for box in boxes])
-        crops = [
-            image.crop(view, self.crop.size) for image, view in zip(images, views, strict=True)
-        ]
-        joints, visible, person = self.pose(np.stack(crops))
+        joints, visible, person = self.pose(np.stack(list(map(self._input, images, views))))[:3]
         reach = np.abs(joints[:, WRISTS, :2] * (2 / (self.crop.pixels - 1)) - 1).max(axis=-1)
         steps = views[:, 1, 1]
         xy = joints[..., :2] * views[:, None, [0, 1], [0, 1]] + views[:, None, :2, 2]
         in_frame = inside(xy, images[0].size)
         seen = in_frame & (visible >= LEAST_VISIBILITY)
         joints[..., :2] = xy
+        quality = (joints[..., 2] * seen).mean(axis=1)
+        slope, intercept = self.calibration
+        joints[..., 2] = 1 / (1 + np.exp(-slope * log_odds(joints[..., 2]) - intercept))
         joints[~seen] = np.nan
         estimates = Estimates(
             values=joints,
             boxes=np.column_stack([neck_of(xy), person[:, 1] * steps]),
             presence=person[:, 0] * seen.any(axis=1) * (person[:, 1] * steps >= _LEAST_WIDTH),
-            quality=np.nansum(joints[..., 2], axis=1) / len(JOINTS),
+            quality=quality,
         )
         return estimates, (reach * in_frame[:, WRISTS]).max(axis=1)
+
+    def _input(self, image: Picture, view: np.ndarray) -> np.ndarray:
+        size = self.crop.size
+        pixels = crop = image.crop(view, size)
+        if isinstance(image, Moment):
+            others = [neighbour.crop(view, size) for neighbour in image.neighbours]
+            mean = None if image.mean is None else image.mean.crop(view, size)
+            pixels = self.video.stacked([crop, *others], mean)
+        elif self.video.frames > 1:
+            pixels = self.video.stacked([crop] * self.video.frames, None)
+        return self.foreground(crop, pixels) if self.foreground else pixels
+
+    def mask(self, image: Picture, box: np.ndarray) -> np.ndarray:
+        """Grey bytes of the image's size, white on the person in the box."""
+        view = self.crop.view(self.estimate([image], box[None]).boxes[0])
+        logits = self.pose(self._input(image, view)[None])[3][0]
+        zoom = len(logits) / self.crop.pixels
+        chance = (255.5 / (1 + np.exp(-logits.clip(-20, 20)))).astype(np.uint8)
+        return sample(chance, rescaling(zoom, zoom) @ np.linalg.inv(view), image.size)
 
     def appearance(self, image: Picture, box: np.ndarray) -> np.ndarray:
         """The median colours of hair, face, chest and belly."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from kinesic.body.context import in_context
 from kinesic.body.estimate import BodyEstimator
 from kinesic.body.smooth import smooth_joints
 from kinesic.core.picture import Picture
@@ -23,7 +24,9 @@ def track(
     options: Options,
     progress: Progress | None = None,
 ) -> BodyTracks:
-    sightings = run_chunks(recording, estimator, options, progress)
+    sightings = run_chunks(
+        in_context(recording, estimator.video, options.stills), estimator, options, progress
+    )
     person = number_people(sightings, options, _liveliness(sightings))
     about = About.of(recording, estimator.pose.card.name, sightings.faults)
     pieces = _pieces(sightings, person, options.raw)

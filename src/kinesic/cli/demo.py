@@ -37,9 +37,13 @@ def command(
     for path in results:
         check_output(path, overwrite)
     if subject == Subject.BODY:
-        body.command([_body_clip(output, overwrite)], results, overwrite=overwrite)
+        body.command(
+            [str(_body_clip(output, overwrite))], list(map(str, results)), overwrite=overwrite
+        )
     else:
-        head.command([_head_clip(output, overwrite)], results, overwrite=overwrite)
+        head.command(
+            [str(_head_clip(output, overwrite))], list(map(str, results)), overwrite=overwrite
+        )
 
 
 def _body_clip(folder: Path, overwrite: bool) -> Path:

@@ -1,5 +1,6 @@
 """The `kinesic` command. Each command imports its libraries when it runs, to start quickly."""
 
+import importlib
 import os
 import signal
 import sys
@@ -8,7 +9,7 @@ from typing import Annotated
 import typer
 
 from kinesic import __version__
-from kinesic.cli import body, demo, evaluate, export, head, synth, train
+from kinesic.cli.options import with_zero_value
 from kinesic.cli.terminal import BAD_INPUT, say
 from kinesic.core.errors import KinesicError
 
@@ -18,13 +19,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command("body")(body.command)
-app.command("head")(head.command)
-app.command("demo")(demo.command)
-app.command("eval")(evaluate.command)
-app.command("synth")(synth.command)
-app.command("train")(train.command)
-app.command("export")(export.command)
+_COMMANDS = {
+    "Track": ("body", "head", "batch", "live", "demo"),
+    "Use tracks": ("view", "annotate", "measure", "attention", "convert"),
+    "Models": ("adapt", "label", "train", "export", "ensemble", "eval", "synth"),
+}
+
+
+def _add_commands(asked: str) -> None:
+    """Only the one that is asked for, if it is known: start-up counts."""
+    is_known = any(asked in names for names in _COMMANDS.values())
+    for panel, names in _COMMANDS.items():
+        for name in names:
+            if name == asked or not is_known:
+                module = importlib.import_module(f"kinesic.cli.{name}")
+                app.command(name, rich_help_panel=panel)(module.command)
 
 
 def _show_version(asked: bool) -> None:
@@ -50,7 +59,8 @@ def main() -> None:
     # Being told to stop then removes unfinished files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(head.with_zero_value(sys.argv[1:]), prog_name="kinesic")
+        _add_commands("".join(sys.argv[1:2]))
+        app(with_zero_value(sys.argv[1:]), prog_name="kinesic")
     except (KinesicError, OSError) as error:
         say(f"kinesic: {error}")
         sys.exit(BAD_INPUT)

@@ -1,10 +1,14 @@
 """Options that several commands share."""
 
+import itertools
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
+
+from kinesic.core.errors import KinesicError
 
 
 class Who(StrEnum):
@@ -19,15 +23,26 @@ def seconds(text: str) -> float:
     return total
 
 
+def _model_name(path: Path) -> Path:
+    if path.suffix.lower() != ".onnx":
+        raise KinesicError(f"cannot write {path}: a model's name must end in .onnx")
+    return path
+
+
 Outputs = Annotated[
-    list[Path] | None,
+    list[str] | None,
     Option(
         "--output",
         "-o",
-        help="A .csv or .npz file for tracks, or .mp4 for an overlay. May be repeated. "
+        metavar="FILE",
+        help="Tracks in the format of the suffix, or .mp4 for an overlay. May be repeated. "
         "Default: the input's name with .csv, in the current folder.",
         show_default=False,
     ),
+]
+Format = Annotated[
+    str | None,
+    Option("--format", help="csv, npz, parquet, pose, coco, openpose, deeplabcut or openface."),
 ]
 Start = Annotated[
     float | None, Option(parser=seconds, metavar="TIME", help="Begin at 90, 1:30 or 0:01:30.")
@@ -48,3 +63,59 @@ Finder = Annotated[Path | None, Option(help="A finder from `kinesic export`, in 
 Threads = Annotated[int | None, Option(help="Default: one a core, up to 8.", show_default=False)]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that exist.")]
 Data = Annotated[Path, Option(help="The folder that the recipe's paths start from.")]
+NewModel = Annotated[
+    Path, Option("--output", "-o", callback=_model_name, help="The .onnx file to write.")
+]
+Examples = Annotated[int, Option(min=16, help="Held-out examples to check on.")]
+Model = Annotated[
+    str | None, Option(help="`accurate` is slower and better. Or a .onnx file of your own.")
+]
+Mirrored = Annotated[
+    bool, Option("--mirrored", help="The footage is a mirror image, as selfies often are.")
+]
+Device = Annotated[str, Option(help="cpu, or cuda for a GPU through PyTorch.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Share the work over this running Ray cluster.")
+]
+Zero = Annotated[
+    str | None,
+    Option(
+        metavar="[FROM-TO]",
+        help="Report relative to the resting pose, or to the mean over a span such as 0-2.5.",
+    ),
+]
+Intrinsics = Annotated[
+    list[str] | None, Option(metavar="FILE|fx,fy,cx,cy", help="Of the depth camera.")
+]
+DepthUnit = Annotated[float | None, Option(help="Millimetres in one stored unit.")]
+Topic = Annotated[str | None, Option(help="The depth topic, for a bag with several.")]
+Tracked = Annotated[Path, Argument(help="A recording, or tracks that were saved.")]
+Recording = Annotated[
+    Path | None,
+    Option(help="The recording of saved tracks. Default: the one that they name, or lie beside."),
+]
+Corrections = Annotated[
+    Path | None, Option(help="The viewer's corrections. Default: those beside the input.")
+]
+Zones = Annotated[
+    Path | None, Option(help="A TOML file of where a head may point. Default: a cone ahead.")
+]
+
+
+def zero_from(text: str | None) -> bool | tuple[float, float]:
+    if text is None or text.lower() == "rest":
+        return text is not None
+    try:
+        start, end = map(seconds, text.split("-"))
+    except ValueError:
+        raise KinesicError(f"--zero takes rest, or a span such as 0-2.5, not {text!r}") from None
+    return start, end
+
+
+def with_zero_value(arguments: list[str]) -> list[str]:
+    """Let `--zero` stand alone, which Typer cannot declare."""
+    completed = []
+    for argument, following in itertools.pairwise([*arguments, ""]):
+        has_value = re.fullmatch(r"rest|[\d.:]+-[\d.:]+", following, re.IGNORECASE)
+        completed.append("--zero=rest" if argument == "--zero" and not has_value else argument)
+    return completed

@@ -1,77 +1,100 @@
-"""What the tracking commands do around the tracking: check outputs, write them, and sum up."""
+"""What the tracking commands show around a run: progress, a summary, and damage."""
 
 import time
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, TypeVar
 
 import numpy as np
 import typer
 
 from kinesic.cli.terminal import DAMAGED, progress_bar, say
-from kinesic.core.errors import KinesicError
-from kinesic.core.recording import Recording
-from kinesic.io.atomic import check_output
-from kinesic.io.video_writer import VIDEO_SUFFIXES
+from kinesic.jobs.job import Job
+from kinesic.jobs.outputs import MASKS, Output
+from kinesic.jobs.run import Watcher, cluster_helper, run
+from kinesic.jobs.staging import staged
+from kinesic.jobs.storage import is_remote, location
 from kinesic.tracking.options import Progress
-from kinesic.tracks.base import TRACK_SUFFIXES, Tracks
-from kinesic.tracks.overlay import write_overlay
+from kinesic.tracks.base import Tracks
+from kinesic.tracks.body import BodyTracks
+from kinesic.tracks.corrections import corrected, corrections_for, read_corrections
+from kinesic.tracks.formats.choose import format_named
 
-TracksT = TypeVar("TracksT", bound=Tracks)
 _MOST_FAULTS_SHOWN = 10
 
 
+class _Terminal(Watcher):
+    def __init__(self, origin: str | None, corrections: Path | None) -> None:
+        super().__init__(origin)
+        self.corrections, self.began, self.is_resumed = corrections, time.perf_counter(), False
+
+    def stage(self, name: str) -> AbstractContextManager[Progress | None]:
+        return progress_bar(name)
+
+    def resumed(self) -> None:
+        self.is_resumed = True
+        say("Going on from where an earlier run stopped")
+
+    def tracked(self, tracks: Tracks) -> Tracks:
+        say(summary(tracks, None if self.is_resumed else time.perf_counter() - self.began))
+        return with_corrections(super().tracked(tracks), self.corrections)
+
+
 def track_and_write(
-    recording: Recording[Any],
-    outputs: list[Path] | None,
+    job: Job,
+    names: Sequence[str] | None,
+    format: str | None,
     overwrite: bool,
-    track: Callable[[Progress | None], TracksT],
-    draw: Callable[[TracksT, Any, range], np.ndarray],
-    other_inputs: list[Path] | None = None,
-) -> TracksT:
-    outputs = list(dict.fromkeys(outputs or [Path(f"{recording.path.resolve().stem}.csv")]))
-    inputs = recording.input_files() + (other_inputs or [])
-    for path in outputs:
-        if path.suffix.lower() not in TRACK_SUFFIXES + VIDEO_SUFFIXES:
-            kinds = ", ".join(TRACK_SUFFIXES + VIDEO_SUFFIXES)
-            raise KinesicError(f"cannot write {path}: its name must end in one of {kinds}")
-        if path.suffix.lower() in VIDEO_SUFFIXES and np.isnan(recording.times[0]):
-            raise KinesicError("an overlay needs frames that have times: pass --fps")
-        check_output(path, overwrite, inputs)
-    began = time.perf_counter()
-    with progress_bar("Tracking") as progress:
-        tracks = track(progress)
-    say(_summary(tracks, time.perf_counter() - began))
-    for path in sorted(outputs, key=lambda path: path.suffix.lower() in VIDEO_SUFFIXES):
-        if path.suffix.lower() in TRACK_SUFFIXES:
-            tracks.save(path, overwrite=overwrite)
-        else:
-            with progress_bar("Drawing") as progress:
-                write_overlay(path, recording, tracks, partial(draw, tracks), overwrite, progress)
-        say(f"Wrote {path}")
-    _report_damage(tracks, recording.path)
+    ray: str | None,
+    masks: Path | None = None,
+) -> Tracks:
+    source = job.source[0]
+    stem = source.stem if is_remote(source) else source.resolve().stem or "tracks"
+    paths = list(map(location, names or ())) or [default_output(stem, format, job.kind)]
+    outputs = [Output.named(path, format) for path in paths]
+    outputs += [Output(masks, MASKS)] if masks else []
+    as_tracked = job.options.raw or job.options.stills or is_remote(source)
+    with staged(job, outputs, overwrite) as local, local.job.open() as recordings:
+        watcher = _Terminal(local.origin, None if as_tracked else corrections_for(source))
+        helper = cluster_helper(ray, local.origin)
+        tracks = run(local.job, recordings, local.outputs, overwrite, watcher, helper)
+    finish([output.path for output in outputs], tracks.damage, source)
     return tracks
 
 
-def _summary(tracks: Tracks, seconds: float) -> str:
+def default_output(stem: str, format: str | None, kind: str) -> Path:
+    return Path(stem + (format_named(format or "csv", kind).suffix or f"-{format}"))
+
+
+def with_corrections(tracks: Tracks, file: Path | None) -> Tracks:
+    if file is None or not isinstance(tracks, BodyTracks) or not (edits := read_corrections(file)):
+        return tracks
+    tracks = corrected(tracks, edits)
+    say(f"Applied the corrections in {file}")
+    return tracks
+
+
+def summary(tracks: Tracks, seconds: float | None) -> str:
     seen = tracks.row_is_seen
     stills = tracks.files is not None
     people = seen.sum() if stills else np.count_nonzero(np.bincount(tracks.row_person[seen]))
     tracked, frames = np.count_nonzero(np.bincount(tracks.row_frame[seen])), len(tracks.frame)
+    who = "1 person" if people == 1 else f"{people:,} people"
+    line = f"{who}, tracked in {tracked:,} of {frames:,} frames"
+    if seconds is None:
+        return line
     speed = f"{frames / seconds:,.0f} frames a second"
     if (duration := tracks.time[-1] - tracks.time[0]) > 0:
         speed += f", {duration / seconds:,.1f} times real time"
-    return (
-        f"{people:,} {'person' if people == 1 else 'people'}, "
-        f"tracked in {tracked:,} of {frames:,} frames, in {seconds:.1f} s ({speed})"
-    )
+    return f"{line}, in {seconds:.1f} s ({speed})"
 
 
-def _report_damage(tracks: Tracks, source: Path) -> None:
-    for line in tracks.damage[:_MOST_FAULTS_SHOWN]:
+def finish(written: Sequence[Path], damage: Sequence[str], source: Path) -> None:
+    for path in dict.fromkeys(written):
+        say(f"Wrote {path}")
+    for line in damage[:_MOST_FAULTS_SHOWN]:
         say(f"kinesic: {source} is damaged: {line}")
-    if len(tracks.damage) > _MOST_FAULTS_SHOWN:
-        say(f"kinesic: and in {len(tracks.damage) - _MOST_FAULTS_SHOWN} more places")
-    if tracks.damage:
+    if len(damage) > _MOST_FAULTS_SHOWN:
+        say(f"kinesic: and in {len(damage) - _MOST_FAULTS_SHOWN} more places")
+    if damage:
         raise typer.Exit(DAMAGED)

@@ -1,5 +1,6 @@
 """`kinesic train`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -28,12 +29,15 @@ def command(
     """Train a network. Run it again to go on from the last checkpoint."""
     require("kinesic.train.loop", "train")
     from kinesic.train.loop import train
+    from kinesic.train.ranks import own_rank
     from kinesic.train.recipe import Recipe
 
     plan, run = Recipe.read(recipe), output or Path("runs", recipe.stem)
     losses = []
-    with progress_bar("Training") as progress:
-        reports = train(plan, data, run, start_from=start_from, workers=workers, compiled=compiled)
+    with own_rank() as rank, nullcontext() if rank.number else progress_bar("Training") as progress:
+        reports = train(
+            plan, data, run, start_from=start_from, workers=workers, compiled=compiled, rank=rank
+        )
         for report in reports:
             losses.append(report.loss)
             if progress:
@@ -42,4 +46,5 @@ def command(
                 figures = ", ".join(f"{name} {value:.1f}" for name, value in report.figures.items())
                 say(f"Step {report.step:,}: loss {sum(losses) / len(losses):.3f}, {figures}")
                 losses.clear()
-    say(f"Trained into {run}. `kinesic export` makes a model of it.")
+    if rank.number == 0:
+        say(f"Trained into {run}. `kinesic export` makes a model of it.")

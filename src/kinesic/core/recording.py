@@ -99,7 +99,7 @@ class Recording(ABC, Generic[ImageT]):
         self.close()
 
 
-def check_frame_size(size: Size, path: Path) -> None:
+def check_frame_size(size: Size, path: Path | str) -> None:
     if size[0] * size[1] > MAX_FRAME_PIXELS:
         raise KinesicError(
             f"{path} has frames of {size[0]} x {size[1]}, "

@@ -4,6 +4,7 @@ R = Rz(roll) Ry(yaw) Rx(pitch). Positive pitch looks down, positive yaw to the i
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,17 @@ import numpy as np
 def from_angles(yaw: float, pitch: float, roll: float) -> np.ndarray:
     sy, sp, sr = (math.sin(math.radians(angle)) for angle in (yaw, pitch, roll))
     cy, cp, cr = (math.cos(math.radians(angle)) for angle in (yaw, pitch, roll))
+    return _from_parts(sy, sp, sr, cy, cp, cr)
+
+
+def from_angle_rows(angles: np.ndarray) -> np.ndarray:
+    """For rows of yaw, pitch and roll."""
+    radians = np.radians(angles.T, dtype=float)
+    return _from_parts(*np.sin(radians), *np.cos(radians)).transpose(2, 0, 1)
+
+
+def _from_parts(*sines_and_cosines: Any) -> np.ndarray:
+    sy, sp, sr, cy, cp, cr = sines_and_cosines
     return np.array(
         [
             [cr * cy, cr * sy * sp - sr * cp, cr * sy * cp + sr * sp],

@@ -15,13 +15,20 @@ JOINTS = (
     "left_hip",
     "right_hip",
 )
+COCO_JOINTS = (
+    *JOINTS[:3], "left_ear", "right_ear", *JOINTS[3:],
+    "left_knee", "right_knee", "left_ankle", "right_ankle",
+)  # fmt: skip
 NOSE = 0
 EYES, SHOULDERS, ELBOWS, WRISTS, HIPS = [1, 2], [3, 4], [5, 6], [7, 8], [9, 10]
 OTHER_SIDE = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9]
 LIMBS = ((0, 1), (0, 2), (3, 4), (3, 9), (4, 10), (9, 10), (3, 5), (5, 7), (4, 6), (6, 8))
 
+RIGHT_WITHIN = 0.2
+"""Shoulder widths from the truth within which a joint counts as right."""
+
 # Median lengths in the training sets, in shoulder widths.
-_TORSO, _UPPER_ARM = 1.4, 0.88
+TORSO, UPPER_ARM, NECK_TO_NOSE, BETWEEN_EYES = 1.4, 0.88, 0.56, 0.2
 
 
 def neck_of(xy: np.ndarray) -> np.ndarray:
@@ -32,7 +39,15 @@ def neck_of(xy: np.ndarray) -> np.ndarray:
 def frontal_width(xy: np.ndarray) -> float:
     """The shoulder width that one pose would have facing the camera. Missing joints are NaN."""
     shoulders = np.linalg.norm(xy[SHOULDERS[0]] - xy[SHOULDERS[1]])
-    torso = np.linalg.norm(xy[HIPS].mean(axis=0) - neck_of(xy)) / _TORSO
-    arm = np.fmax(*np.linalg.norm(xy[ELBOWS] - xy[SHOULDERS], axis=1)) / _UPPER_ARM
+    torso = np.linalg.norm(xy[HIPS].mean(axis=0) - neck_of(xy)) / TORSO
+    arm = np.fmax(*np.linalg.norm(xy[ELBOWS] - xy[SHOULDERS], axis=1)) / UPPER_ARM
     upright = [length for length in (torso, arm) if np.isfinite(length)]
     return float(max(shoulders, 0.92 * np.mean(upright)) if upright else shoulders)
+
+
+def box_of(xy: np.ndarray) -> np.ndarray:
+    """The neck and frontal width of one pose, judged by the face if a shoulder is missing."""
+    if np.isfinite(xy[SHOULDERS]).all():
+        return np.array([*neck_of(xy), frontal_width(xy)])
+    width = np.linalg.norm(xy[EYES[0]] - xy[EYES[1]]) / BETWEEN_EYES
+    return np.array([xy[NOSE, 0], xy[NOSE, 1] + NECK_TO_NOSE * width, width])

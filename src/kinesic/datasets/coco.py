@@ -1,4 +1,4 @@
-"""COCO keypoint files. An image may also name its `group` and its `mask_file`."""
+"""COCO keypoint files. An image may also name its group, mask, neighbours and mean."""
 
 import json
 from collections import defaultdict
@@ -34,6 +34,11 @@ def load_coco(path: Path) -> list[LabelledPicture]:
                     xy=np.where(labels[..., 2:] > 0, labels[..., :2], np.nan),
                     hidden=labels[..., 2] == 1,
                     mask=folder / image["mask_file"] if "mask_file" in image else None,
+                    neighbours={
+                        int(later): folder / name
+                        for later, name in image.get("neighbour_files", {}).items()
+                    },
+                    mean=folder / image["mean_file"] if "mean_file" in image else None,
                 )
             )
     return pictures

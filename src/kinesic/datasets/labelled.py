@@ -1,12 +1,13 @@
 """What every body loader gives."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
+import cv2
 import numpy as np
 
-from kinesic.core.skeleton import JOINTS
+from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, SHOULDERS, WRISTS
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,10 @@ class LabelledPicture:
     """(people, joints): labelled, but covered or outside the picture."""
     mask: Path | np.ndarray | None = None
     """Grey picture of the same size, white on people."""
+    neighbours: Mapping[int, Path] = field(default_factory=dict)
+    """Other frames of its video, by how many frames later they are."""
+    mean: Path | None = None
+    """The mean picture of its video."""
 
 
 def in_our_order(values: np.ndarray, names: Sequence[str], missing: float = np.nan) -> np.ndarray:
@@ -34,3 +39,14 @@ def in_our_order(values: np.ndarray, names: Sequence[str], missing: float = np.n
 
 def one_person(source: Path, group: str, xy: np.ndarray) -> LabelledPicture:
     return LabelledPicture(source, group, xy[None], np.zeros((1, len(JOINTS)), bool))
+
+
+def with_arms(mask: np.ndarray, xy: np.ndarray, width: float) -> np.ndarray:
+    """A model's mask often misses a fast hand, which must not vanish with the background."""
+    for shoulder, elbow, wrist in zip(xy[SHOULDERS], xy[ELBOWS], xy[WRISTS], strict=True):
+        hand = wrist + 0.25 * (wrist - elbow)
+        for a, b in ((shoulder, elbow), (elbow, hand), (xy[NOSE], xy[NOSE])):
+            if np.isfinite([a, b]).all():
+                ends = np.round([a, b]).astype(int).tolist()
+                cv2.line(mask, ends[0], ends[1], (255,), int(0.17 * width) + 1, cv2.LINE_AA)
+    return mask

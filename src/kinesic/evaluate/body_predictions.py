@@ -15,7 +15,7 @@ from kinesic.io.frame_files import PictureFiles
 from kinesic.io.read_table import read_table
 from kinesic.tracking.options import Options, Progress
 
-_COLUMNS = [f"{joint}_{axis}" for joint in JOINTS for axis in "xy"]
+_COLUMNS = [f"{joint}_{axis}" for joint in JOINTS for axis in ("x", "y", "conf")]
 
 
 def run_on(
@@ -25,7 +25,8 @@ def run_on(
     tracks = track(recording, estimator, Options(stills=True), progress)
     if tracks.damage:
         raise KinesicError(tracks.damage[0])
-    return np.split(tracks.row_fields["xy"], np.flatnonzero(np.diff(tracks.row_frame)) + 1)
+    joints = np.dstack([tracks.row_fields["xy"], tracks.row_fields["confidence"]])
+    return np.split(joints, np.flatnonzero(np.diff(tracks.row_frame)) + 1)
 
 
 def read_predictions(path: Path, files: Sequence[Path]) -> list[np.ndarray]:
@@ -33,7 +34,8 @@ def read_predictions(path: Path, files: Sequence[Path]) -> list[np.ndarray]:
     table = read_table(path, ["file", *_COLUMNS])
     xy = np.full((len(table.rows), len(_COLUMNS)), np.nan)
     for at, name in enumerate(_COLUMNS):
-        if {f"{name[:-1]}x", f"{name[:-1]}y"} & set(table.names):
+        pair = {name} if name.endswith("conf") else {f"{name[:-1]}x", f"{name[:-1]}y"}
+        if pair & set(table.names):
             xy[:, at] = table.numbers(name)
     person = table.numbers("person") if "person" in table.names else np.zeros(len(xy))
     by_ending = defaultdict(list)
@@ -53,7 +55,7 @@ def read_predictions(path: Path, files: Sequence[Path]) -> list[np.ndarray]:
         if not matches:
             raise KinesicError(f"{where} is no picture of the set")
         rows_of[matches[0]].append(row)
-    poses = xy.reshape(-1, len(JOINTS), 2)
+    poses = xy.reshape(-1, len(JOINTS), 3)
     return [poses[sorted(rows, key=lambda row: person[row])] for rows in rows_of]
 
 

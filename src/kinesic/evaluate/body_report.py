@@ -4,10 +4,13 @@ from pathlib import Path
 
 from kinesic.body.estimate import BodyEstimator
 from kinesic.core.errors import KinesicError
-from kinesic.core.skeleton import JOINTS
+from kinesic.core.skeleton import JOINTS, WRISTS
 from kinesic.datasets.body_sets import labels_one_subject, load_body_set
 from kinesic.evaluate.body_predictions import read_predictions, run_on
 from kinesic.evaluate.body_score import BodyScore, files_of, score_bodies
+from kinesic.evaluate.stress import STRESSES, stressed
+from kinesic.io.sources import existing_paths
+from kinesic.models.model import ACCURATE
 from kinesic.tracking.options import Progress
 
 
@@ -37,5 +40,43 @@ def body_table(score: BodyScore) -> str:
         f"{name:<16}{score.accuracy(0.1, joints):>11.1f}%"
         f"{score.accuracy(0.2, joints):>11.1f}%{score.empty(joints):>8.1f}%"
         for name, joints in rows.items()
+    ]
+    if (wrists := score.reliability(WRISTS)).is_measurable:
+        lines.append(
+            f"Wrist confidence: calibration error {wrists.calibration_error:.3f}, "
+            f"AUROC {wrists.auroc:.3f}"
+        )
+    return "\n".join(lines)
+
+
+def evaluate_stresses(
+    data: Path,
+    estimator: BodyEstimator,
+    folder: Path,
+    other_tool: Path | None = None,
+    progress: Progress | None = None,
+) -> dict[str, list[BodyScore]]:
+    """The stressed pictures go into `folder`. `other_tool` holds a CSV for each stress."""
+    pictures, masker, scores = load_body_set(data), BodyEstimator.open(pose=ACCURATE), {}
+    tables = {name: other_tool / f"{name}.csv" for name in STRESSES if other_tool}
+    for table in tables.values():
+        existing_paths(table)
+    for name in STRESSES:
+        changed = stressed(pictures, name, folder / name, masker)
+        found = [run_on(files_of(changed), estimator, progress)]
+        found += [read_predictions(tables[name], files_of(changed))] if tables else []
+        scores[name] = [score_bodies(changed, own, labels_one_subject(data)) for own in found]
+    return scores
+
+
+def stress_table(scores: dict[str, list[BodyScore]]) -> str:
+    tools = ["kinesic", "other tool"][: len(scores["clean"])]
+    lines = [
+        f"{'within 0.2':<14}" + "".join(f"{tool + ': all':>18}{'wrists':>9}" for tool in tools)
+    ]
+    lines += [
+        f"{name:<14}"
+        + "".join(f"{s.accuracy(0.2):>17.1f}%{s.accuracy(0.2, WRISTS):>8.1f}%" for s in row)
+        for name, row in scores.items()
     ]
     return "\n".join(lines)

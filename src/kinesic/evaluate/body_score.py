@@ -6,17 +6,24 @@ from pathlib import Path
 
 import numpy as np
 
-from kinesic.core.skeleton import JOINTS, SHOULDERS, frontal_width
+from kinesic.core.skeleton import JOINTS, RIGHT_WITHIN, SHOULDERS, frontal_width
 from kinesic.datasets.labelled import LabelledPicture
+from kinesic.evaluate.confidence import Reliability
 
 Predictions = Sequence[np.ndarray]
-"""For each picture, (people, joints, 2), with the most prominent person first."""
+"""For each picture, (people, joints, 3) of x, y and confidence, the most prominent first."""
 
 
 @dataclass(frozen=True)
 class BodyScore:
     errors: np.ndarray
     """(labelled people, joints) in shoulder widths: infinite if empty, NaN if not labelled."""
+    confidence: np.ndarray
+
+    def reliability(self, joints: Sequence[int]) -> Reliability:
+        errors, confidence = self.errors[:, joints], self.confidence[:, joints]
+        given = np.isfinite(errors) & np.isfinite(confidence)
+        return Reliability(confidence[given], errors[given] <= RIGHT_WITHIN)
 
     @property
     def labelled_joints(self) -> list[int]:
@@ -25,7 +32,7 @@ class BodyScore:
     def accuracy(self, within: float, joints: Sequence[int] | None = None) -> float:
         """The share of labelled joints that lie within a distance, in percent."""
         errors = self._of(joints)
-        return 100 * float(np.mean(errors <= within))
+        return 100 * float(np.mean(errors <= within)) if len(errors) else np.nan
 
     def empty(self, joints: Sequence[int] | None = None) -> float:
         return 100 * float(np.mean(np.isinf(self._of(joints))))
@@ -60,31 +67,27 @@ def score_bodies(
         left, right = picture.xy[0, SHOULDERS]
         widths.setdefault(picture.group, []).append(float(np.linalg.norm(left - right)))
     medians = {group: np.nanmedian(values) for group, values in widths.items() if one_subject}
-    errors = []
+    errors, confidence = [], []
     for picture, found in zip(pictures, predictions, strict=True):
         truth = np.where(picture.hidden[..., None], np.nan, picture.xy)
-        for xy, all_xy, distances in zip(
-            truth, picture.xy, _matched(truth, found[:1] if one_subject else found), strict=True
-        ):
+        matches = _matched(truth, found[:1] if one_subject else found)
+        for xy, all_xy, match in zip(truth, picture.xy, matches, strict=True):
             width = medians[picture.group] if one_subject else frontal_width(all_xy)
             if width > 0:
+                distances = np.nan_to_num(np.linalg.norm(xy - match[:, :2], axis=-1), nan=np.inf)
                 errors.append(np.where(np.isnan(xy[:, 0]), np.nan, distances / width))
-    return BodyScore(np.reshape(errors, (-1, len(JOINTS))))
+                confidence.append(match[:, 2])
+    return BodyScore(*(np.reshape(rows, (-1, len(JOINTS))) for rows in (errors, confidence)))
 
 
 def _matched(truth: np.ndarray, found: np.ndarray) -> np.ndarray:
-    """The distance of each true joint to its match's, or infinity."""
-    distances = np.linalg.norm(truth[:, None] - found[None], axis=-1)
-    cost = (
-        np.ma.median(np.ma.masked_invalid(distances), axis=-1).filled(np.inf)
-        if len(found)
-        else None
-    )
-    matched = np.full(truth.shape[:2], np.inf)
-    while cost is not None and np.isfinite(cost).any():
-        person, match = np.unravel_index(np.argmin(cost), cost.shape)
-        matched[person] = np.where(
-            np.isnan(distances[person, match]), np.inf, distances[person, match]
-        )
-        cost[person], cost[:, match] = np.inf, np.inf
+    """For each true person, the nearest that was found and is not yet taken, or NaN."""
+    matched = np.full((*truth.shape[:2], 3), np.nan)
+    if len(found):
+        distances = np.linalg.norm(truth[:, None] - found[None, ..., :2], axis=-1)
+        cost = np.ma.median(np.ma.masked_invalid(distances), axis=-1).filled(np.inf)
+        while np.isfinite(cost).any():
+            person, match = np.unravel_index(np.argmin(cost), cost.shape)
+            matched[person] = found[match]
+            cost[person], cost[:, match] = np.inf, np.inf
     return matched

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kinesic.core.errors import KinesicError, require
+from kinesic.core.skeleton import WRISTS
 from kinesic.evaluate.body_score import BodyScore
 from kinesic.io.atomic import check_output
 
@@ -40,8 +41,16 @@ def style(axes: "Axes", x_label: str, y_label: str) -> None:
 
 
 def body_plot(score: BodyScore) -> "Figure":
-    figure = new_figure(6.4, 4.2)
-    axes = figure.subplots()
+    wrists = score.reliability(WRISTS)
+    figure = new_figure(10.4 if wrists.is_measurable else 6.4, 4.2)
+    if wrists.is_measurable:
+        axes, beside = figure.subplots(1, 2, width_ratios=(3, 2))
+        beside.plot([0, 1], [0, 1], color="grey", linewidth=1, linestyle="--")
+        beside.plot(*wrists.bins(), "o-", clip_on=False)
+        beside.set(xlim=(0, 1), ylim=(0, 1))
+        style(beside, "Confidence of wrists, in ten equal groups", "Share within 0.2 widths")
+    else:
+        axes = figure.subplots()
     distances = np.linspace(0, 0.4, 81)
     for name, joints in score.kinds().items():
         axes.plot(distances, [score.accuracy(d, joints) for d in distances], label=name)

@@ -3,13 +3,15 @@
 import cv2
 import numpy as np
 
+from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.core.rotation import rigid
 from kinesic.head.crop import NOSE_TIP
 from kinesic.tracks.head import HeadTracks
 from kinesic.tracks.overlay import draw_badge, draw_line
 
-_AXES = (((70, 0, 0), (255, 70, 60)), ((0, 70, 0), (70, 230, 90)), ((0, 0, -110), (70, 140, 255)))
+_MARKS = NOSE_TIP + np.array([(0, 0, 0), (70, 0, 0), (0, 70, 0), (0, 0, -110), (0, -200, 100)])
+_COLOURS = ((255, 70, 60), (70, 230, 90), (70, 140, 255))
 _NEAR, _FAR = 350.0, 4500.0
 
 
@@ -30,17 +32,18 @@ def coloured(image: DepthImage) -> np.ndarray:
 def draw_heads(tracks: HeadTracks, image: DepthImage, rows: range) -> np.ndarray:
     canvas = coloured(image)
     for row in rows:
-        person = int(tracks.row_person[row])
-        own = rigid(tracks.row_fields["rotation"][row], tracks.row_fields["position"][row])
-        pose = tracks.to_first_sensor(person) @ own
-        if not pose[2, 3] > 200:
-            continue
-
-        def pixel(point: np.ndarray, pose: np.ndarray = pose) -> np.ndarray:
-            return image.camera.project(pose[:3, :3] @ point + pose[:3, 3])
-
-        for direction, colour in _AXES:
-            draw_line(canvas, pixel(NOSE_TIP), pixel(NOSE_TIP + direction), colour)
-        if len(tracks.people) > 1:
-            draw_badge(canvas, pixel(np.array([0, -200.0, 40])), person)
+        nose, *ends, above = marks_of(tracks, row, image.camera)
+        if np.isfinite(nose).all():
+            for end, colour in zip(ends, _COLOURS, strict=True):
+                draw_line(canvas, nose, end, colour)
+            if len(tracks.people) > 1:
+                draw_badge(canvas, above, int(tracks.row_person[row]))
     return canvas
+
+
+def marks_of(tracks: HeadTracks, row: int, camera: Camera) -> np.ndarray:
+    """The pixels of the nose, the three axes' ends, and a place above the head. NaN if unseen."""
+    own = rigid(tracks.row_fields["rotation"][row], tracks.row_fields["position"][row])
+    pose = tracks.to_first_sensor(int(tracks.row_person[row])) @ own
+    pixels = camera.project(_MARKS @ pose[:3, :3].T + pose[:3, 3])
+    return pixels if pose[2, 3] > 200 else np.full_like(pixels, np.nan)

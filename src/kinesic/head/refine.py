@@ -1,7 +1,7 @@
 """The accurate model: fit every frame to a surface of that person's own head."""
 
 import itertools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from kinesic.core.recording import Recording
 from kinesic.core.rotation import nearest_rotation, rigid, to_angles
 from kinesic.head.pose import CONFIDENCE, POSITION, ROTATION, precision_of, rotation_of
 from kinesic.head.surface import Surface, points_of_head
+from kinesic.io.archive import Packed
 from kinesic.tracking.chunks import Sightings, map_chunks
 from kinesic.tracking.link import rows_by
 from kinesic.tracking.options import Options, Progress
@@ -34,23 +35,21 @@ def refine(
     if not groups:
         return
     samples = [_varied(rows, values) for rows in groups]
-    clouds: dict[int, np.ndarray] = {}
 
-    def gather(row: int, image: DepthImage) -> None:
-        clouds[row] = points_of_head(image, _pose(values[row]))
+    def gather(row: int, image: DepthImage) -> np.ndarray:
+        return points_of_head(image, _pose(values[row]))
 
-    _visit(recording, sightings, np.concatenate(samples), gather, options, progress)
+    clouds = dict(_visit(recording, sightings, np.concatenate(samples), gather, options, progress))
     surfaces = {
         sitting[rows[0]]: _surface([clouds.pop(row) for row in rows], values[rows])
         for rows in samples
     }
 
-    def fit(row: int, image: DepthImage) -> None:
-        pose = _pose(values[row])
-        pose = surfaces[sitting[row]].fit(points_of_head(image, pose), pose)
-        values[row, ROTATION], values[row, POSITION] = pose[:3, :3].ravel(), pose[:3, 3]
+    def fit(row: int, image: DepthImage) -> np.ndarray:
+        return surfaces[sitting[row]].fit(gather(row, image), _pose(values[row]))
 
-    _visit(recording, sightings, np.concatenate(groups), fit, options, progress)
+    for row, pose in _visit(recording, sightings, np.concatenate(groups), fit, options, progress):
+        values[row, ROTATION], values[row, POSITION] = pose[:3, :3].ravel(), pose[:3, 3]
 
 
 def _pose(row: np.ndarray) -> np.ndarray:
@@ -84,17 +83,25 @@ def _visit(
     recording: Recording[DepthImage],
     sightings: Sightings,
     rows: np.ndarray,
-    work: Callable[[int, DepthImage], None],
+    work: Callable[[int, DepthImage], np.ndarray],
     options: Options,
     progress: Progress | None,
-) -> None:
+) -> Iterator[tuple[int, np.ndarray]]:
     times = sightings.timeline.time[sightings.frame[rows]]
     rows_at = {float(times[same[0]]): rows[same].tolist() for same in rows_by(times)}
 
-    def visit(frames: Iterable, _: list) -> None:
-        for frame in frames:
-            for row in rows_at.get(float(np.round(frame.time, 6)), ()):
-                if frame.image is not None:
-                    work(row, frame.image)
+    def visit(frames: Iterable, _: list) -> Packed:
+        results = {
+            row: work(row, frame.image)
+            for frame in frames
+            for row in rows_at.get(float(np.round(frame.time, 6)), ())
+            if frame.image is not None
+        }
+        header = {
+            "rows": list(results),
+            "ends": np.cumsum(list(map(len, results.values()))).tolist(),
+        }
+        return header, {"values": np.concatenate(list(results.values()) or [np.zeros(0)])}
 
-    map_chunks(recording, visit, options, progress)
+    for header, arrays in map_chunks(recording, work.__name__, visit, options, progress):
+        yield from zip(header["rows"], np.split(arrays["values"], header["ends"]), strict=False)

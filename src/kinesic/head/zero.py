@@ -23,15 +23,26 @@ def reference_pose(time: np.ndarray, poses: np.ndarray, zero: Zero) -> np.ndarra
     poses = poses[seen if isinstance(zero, bool) else seen & Span(*zero).holds(time)]
     if not len(poses):
         return None
-    rotations, weights = rotation_of(poses), np.ones(len(poses))
-    if isinstance(zero, bool):
-        candidates, voters = (rotations[:: 1 + len(poses) // n] for n in (_CANDIDATES, _VOTERS))
-        rest = max(candidates, key=lambda candidate: _nearness(candidate, voters).sum())
-        for _ in range(5):
-            weights = _nearness(rest, rotations)
-            rest = nearest_rotation(np.average(rotations, axis=0, weights=weights))
+    weights = _rest_weights(rotation_of(poses)) if isinstance(zero, bool) else None
     mean = np.average(poses, axis=0, weights=weights)
     return rigid(nearest_rotation(rotation_of(mean)), mean[POSITION])
+
+
+def resting_rotation(rotations: np.ndarray) -> np.ndarray:
+    """The commonest of those that are not NaN, or the identity if all are."""
+    seen = rotations[np.isfinite(rotations[:, 0, 0])]
+    seen = seen[:: 1 + len(seen) // (5 * _VOTERS)]
+    if not len(seen):
+        return np.eye(3)
+    return nearest_rotation(np.average(seen, axis=0, weights=_rest_weights(seen)))
+
+
+def _rest_weights(rotations: np.ndarray) -> np.ndarray:
+    candidates, voters = (rotations[:: 1 + len(rotations) // n] for n in (_CANDIDATES, _VOTERS))
+    rest = max(candidates, key=lambda candidate: _nearness(candidate, voters).sum())
+    for _ in range(4):
+        rest = nearest_rotation(np.average(rotations, axis=0, weights=_nearness(rest, rotations)))
+    return _nearness(rest, rotations)
 
 
 def _nearness(rotation: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -1,28 +1,55 @@
 """NumPy archives with a JSON header. Reading one never unpickles."""
 
+import io
 import json
+import math
 import zipfile
-import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from kinesic.core.errors import KinesicError
 
+Packed = tuple[dict[str, Any], dict[str, np.ndarray]]
+"""A header, and arrays."""
+
 _HEADER = "kinesic"
+_MOST_INFLATION = 200
 
 
-def write_archive(path: Path, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-    with open(path, "wb") as file:
-        text = np.frombuffer(json.dumps(header).encode(), np.uint8)
-        np.savez(file, allow_pickle=False, **{_HEADER: text}, **arrays)
+def write_archive(
+    target: Path | BinaryIO, header: dict[str, Any], arrays: dict[str, np.ndarray]
+) -> None:
+    text = np.frombuffer(json.dumps(header).encode(), np.uint8)
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, values in {_HEADER: text, **arrays}.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, values, allow_pickle=False)
 
 
-def read_archive(path: Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def read_archive(source: Path | bytes) -> Packed:
+    size = len(source) if isinstance(source, bytes) else source.stat().st_size
     try:
-        with np.load(path, allow_pickle=False) as archive:
-            arrays = dict(archive)
+        with zipfile.ZipFile(
+            io.BytesIO(source) if isinstance(source, bytes) else source
+        ) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MOST_INFLATION * size:
+                raise ValueError("it claims more than it can hold")
+            arrays = {
+                m.filename.removesuffix(".npy"): _array(archive, m) for m in archive.infolist()
+            }
         return json.loads(arrays.pop(_HEADER).tobytes()), arrays
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise KinesicError(f"{path} is not a .npz file that kinesic wrote") from error
+    except Exception as error:  # The readers of ZIP, NumPy and JSON raise a dozen kinds.
+        name = source if isinstance(source, Path) else "this"
+        raise KinesicError(f"{name} is not a .npz file that kinesic wrote") from error
+
+
+def _array(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> np.ndarray:
+    with archive.open(member) as file:
+        np.lib.format.read_magic(file)
+        shape, _, kind = np.lib.format.read_array_header_1_0(file)
+        if math.prod(shape) * kind.itemsize > member.file_size:
+            raise ValueError("its header claims more than it holds")
+        file.seek(0)
+        return np.load(file, allow_pickle=False)

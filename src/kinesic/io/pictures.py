@@ -23,6 +23,17 @@ def read_picture(path: Path, mode: int = cv2.IMREAD_COLOR_RGB) -> np.ndarray:
     return picture
 
 
+def write_picture(path: Path, picture: np.ndarray) -> None:
+    """RGB or grey, in the format of the suffix."""
+    path.write_bytes(picture_bytes(picture, path.suffix))
+
+
+def picture_bytes(picture: np.ndarray, suffix: str, quality: int = 95) -> bytes:
+    stored = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    settings = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
+    return cv2.imencode(suffix, stored, settings)[1].tobytes()
+
+
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """The visible files with these suffixes, in natural order: frame2 before frame10."""
     found = [

@@ -3,8 +3,10 @@
 import csv
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,21 +15,40 @@ from kinesic.core.errors import KinesicError
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
-_NOTHING = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-"}
+_WORDS = dict.fromkeys(("", "nan", "na", "n/a", "#n/a", "null", "none", "-"), math.nan)
+_WORDS |= {"true": 1.0, "false": 0.0}
 
 
 @dataclass(frozen=True)
 class Table:
     path: Path
     names: list[str]
-    rows: list[tuple[int, list[str]]]
-    """Line numbers, and cells."""
+    separator: str
+    lines: list[str]
+    header: int
+    """Which line has the names."""
+
+    @cached_property
+    def rows(self) -> list[tuple[int, list[str]]]:
+        """Line numbers, and cells."""
+        rows, count = [], len(self.names)
+        (_, names), *below = _cells(self.path, self.lines[self.header :], self.separator)
+        for line, cells in below:
+            if not any(cells) or cells == names:
+                continue
+            if any(cells[count:]):
+                where = f"{self.path}, line {self.header + line}"
+                raise KinesicError(f"{where}: there are more cells than column names")
+            rows.append((self.header + line, cells + [""] * (count - len(cells))))
+        return rows
+
+    def row_above(self, first_cell: str) -> list[str]:
+        """A further header row, or nothing."""
+        above = _cells(self.path, self.lines[: self.header], self.separator)
+        return next((row for _, row in above if row and _plain(row[0]) == first_cell), [])
 
     def texts(self, name: str) -> list[str]:
-        if self.names.count(name) != 1:
-            count = "no column" if name not in self.names else "two columns named"
-            raise KinesicError(f"{self.path} has {count} {name}")
-        at = self.names.index(name)
+        at = self._place(name)
         return [cells[at] for _, cells in self.rows]
 
     def numbers(self, name: str) -> np.ndarray:
@@ -35,43 +56,60 @@ class Table:
         values = []
         for (line, _), text in zip(self.rows, self.texts(name), strict=True):
             try:
-                clean = text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
-                values.append(math.nan if text.lower() in _NOTHING else float(clean))
+                clean = text.replace(",", ".").replace("\N{MINUS SIGN}", "-").lower()
+                values.append(_WORDS[clean] if clean in _WORDS else float(clean))
             except ValueError:
                 raise KinesicError(
                     f"{self.path}, line {line}: {name} is {text!r}, which is not a number"
                 ) from None
         return np.array(values)
 
+    def columns(self, names: Sequence[str]) -> list[np.ndarray]:
+        """Hours of plain numbers are read at once, ten times faster than cell by cell."""
+        places, mark = list(map(self._place, names)), self.separator
+        lines = (line for line in self.lines[self.header + 1 :] if line.strip(mark))
+        if mark != ",":
+            lines = (line.replace(",", ".") for line in lines)
+        empty, nan = mark * 2, f"{mark}nan{mark}"
+        filled = [f"{line}{mark}".replace(empty, nan).replace(empty, nan)[:-1] for line in lines]
+        with suppress(ValueError):
+            values = np.loadtxt(filled or ["?"], delimiter=mark, comments=None, ndmin=2)
+            if values.shape[1] == len(self.names):
+                return [values[:, place] for place in places]
+        return list(map(self.numbers, names))
+
+    def _place(self, name: str) -> int:
+        if self.names.count(name) != 1:
+            count = "no column" if name not in self.names else "two columns named"
+            raise KinesicError(f"{self.path} has {count} {name}")
+        return self.names.index(name)
+
 
 def read_table(path: Path, known: Collection[str]) -> Table:
     """The header is the first line that has at least two of the `known` column names."""
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
-        start, separator = _find_header(path, lines, known)
-        reader = csv.reader(
-            (f"{line}\n" for line in lines[start:]), delimiter=separator, skipinitialspace=True
-        )
-        names = [_plain(cell) for cell in next(reader)]
-        numbered = [(start + reader.line_num, [cell.strip() for cell in row]) for row in reader]
-    except (UnicodeDecodeError, csv.Error) as error:
+    except UnicodeDecodeError as error:
         raise KinesicError(f"{path} is not a CSV file in UTF-8: save it as one") from error
+    start, separator = _find_header(path, lines, known)
+    names = list(map(_plain, _cells(path, lines[start : start + 1], separator)[0][1]))
     while not names[-1]:
         names.pop()
-    rows = []
-    for line, cells in numbered:
-        if not any(cells) or [_plain(cell) for cell in cells[: len(names)]] == names:
-            continue
-        if any(cells[len(names) :]):
-            raise KinesicError(f"{path}, line {line}: there are more cells than column names")
-        rows.append((line, cells + [""] * (len(names) - len(cells))))
-    return Table(path, names, rows)
+    return Table(path, names, separator, lines, start)
+
+
+def _cells(path: Path, lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
+    try:
+        return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise KinesicError(f"{path} is not a CSV file: {error}") from error
 
 
 def _find_header(path: Path, lines: list[str], known: Collection[str]) -> tuple[int, str]:
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
         for separator in _SEPARATORS:
-            if sum(_plain(cell) in known for cell in line.split(separator)) >= 2:
+            if len({_plain(cell) for cell in line.split(separator)}.intersection(known)) >= 2:
                 return number, separator
     raise KinesicError(f"{path} has no header with columns such as {', '.join(list(known)[:3])}")
 

@@ -13,6 +13,11 @@ from kinesic.io.frame_files import PictureFiles
 from kinesic.io.pictures import PICTURE_SUFFIXES, files_in, natural_key
 from kinesic.io.video import VideoFile
 
+VIDEO_SUFFIXES = {
+    ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg",
+    ".wmv", ".flv", ".ogv", ".mxf", ".3gp", ".vob", ".dv",
+}  # fmt: skip
+"""For searching folders. A file that is named outright may be called anything."""
 Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 

@@ -1,7 +1,6 @@
 """Writing H.264 video at true timestamps, with the sound of its source."""
 
-import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,11 +11,11 @@ import numpy as np
 from av.container import InputContainer, OutputContainer
 
 from kinesic.core.warp import Size
-from kinesic.io.containers import local_url, open_container, packets_of
+from kinesic.io.containers import local_url, open_container
+from kinesic.io.sound import SAMPLE_RATE, has_sound, samples_from
 
-VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv")
+WRITTEN_SUFFIXES = (".mp4", ".mov", ".mkv")
 _TICK = Fraction(1, 90_000)
-_SAMPLE_RATE = 48_000
 _BT601, _LIMITED_RANGE = 6, 1
 
 
@@ -47,7 +46,7 @@ def write_video(
         track = None
         if sound is not None:
             source = stack.enter_context(open_container(sound.path))
-            if source.streams.audio and source.streams.audio[0].codec_context is not None:
+            if has_sound(source):
                 track = _SoundTrack(source, sound.start, container)
         tick = -1
         for time, rgb in frames:
@@ -69,48 +68,13 @@ class _SoundTrack:
     def __init__(self, source: InputContainer, start: float, output: OutputContainer) -> None:
         self.output = output
         self.layout = "mono" if source.streams.audio[0].channels == 1 else "stereo"
-        self.stream = output.add_stream("aac", _SAMPLE_RATE, layout=self.layout)
-        self.blocks = self._in_step(source, start)
+        self.stream = output.add_stream("aac", SAMPLE_RATE, layout=self.layout)
+        self.blocks = samples_from(source, start, self.layout)
         self.written = 0
 
     def write_until(self, time: float) -> None:
-        while self.written < time * _SAMPLE_RATE and (block := next(self.blocks, None)) is not None:
+        while self.written < time * SAMPLE_RATE and (block := next(self.blocks, None)) is not None:
             frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block), "fltp", self.layout)
-            frame.sample_rate, frame.pts = _SAMPLE_RATE, self.written
+            frame.sample_rate, frame.pts = SAMPLE_RATE, self.written
             self.output.mux(self.stream.encode(frame))
             self.written += block.shape[1]
-
-    def _in_step(self, source: InputContainer, start: float) -> Iterator[np.ndarray]:
-        """Samples from `start` on, with silence where the source has none."""
-        position = None
-        for time, samples in self._decoded(source):
-            due = round((time - start) * _SAMPLE_RATE)
-            if position is None:
-                position = min(due, 0)
-            if due - position > 0.04 * _SAMPLE_RATE:
-                for at in range(max(position, 0), due, 1024):
-                    yield np.zeros((len(samples), min(1024, due - at)), np.float32)
-                position = due
-            if position + samples.shape[1] > 0:
-                yield samples[:, max(-position, 0) :]
-            position += samples.shape[1]
-
-    def _decoded(self, source: InputContainer) -> Iterator[tuple[float, np.ndarray]]:
-        def form(frame: av.AudioFrame) -> tuple[str, str, int]:
-            return frame.format.name, frame.layout.name, frame.sample_rate
-
-        for _, frames in itertools.groupby(_readable_sound(source), form):
-            resampler = av.AudioResampler("fltp", self.layout, _SAMPLE_RATE)
-            for frame in frames:
-                time, frame.pts = frame.time or 0.0, None
-                for resampled in resampler.resample(frame):
-                    yield time, resampled.to_ndarray()
-
-
-def _readable_sound(source: InputContainer) -> Iterator[av.AudioFrame]:
-    stream = source.streams.audio[0]
-    for packet in packets_of(source, stream):
-        try:
-            yield from stream.decode(packet)
-        except av.FFmpegError:
-            continue

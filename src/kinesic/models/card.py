@@ -4,6 +4,8 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from kinesic.core.errors import KinesicError
 
 CARD_KEY = "kinesic"
@@ -20,6 +22,8 @@ class ModelCard:
     training_data: list[dict[str, str]] = field(default_factory=list)
     terms: str = ""
     figures: dict[str, float] = field(default_factory=dict)
+    calibration: dict[str, list[float]] = field(default_factory=dict)
+    """For each joint, the slope and intercept that take raw log odds to true ones."""
 
     def to_json(self) -> str:
         return json.dumps({"version": CARD_VERSION, **asdict(self)}, indent=1)
@@ -33,3 +37,8 @@ class ModelCard:
             return cls(**fields)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise KinesicError("it has no valid kinesic model card") from error
+
+
+def log_odds(chance: np.ndarray) -> np.ndarray:
+    chance = np.clip(chance, 1e-6, 1 - 1e-6)
+    return np.log(chance / (1 - chance))

@@ -1,6 +1,8 @@
 """A model: one ONNX file with its card inside."""
 
+import functools
 import os
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +14,14 @@ from kinesic.models.runtime import open_session
 WEIGHTS = Path(__file__).parent / "weights"
 INPUT_NAME = "pixels"
 ModelPath = str | os.PathLike[str] | None
+ACCURATE = "accurate"
+
+
+def model_file(task: str, name: ModelPath) -> Path:
+    """`name` is a file, or stands for one that we ship."""
+    if (task, name) == ("body-pose", ACCURATE):
+        return WEIGHTS / "body-accurate.onnx"
+    return WEIGHTS / f"{task}.onnx" if name is None or name == "default" else Path(name)
 
 
 class Model:
@@ -22,15 +32,15 @@ class Model:
             raise KinesicError("it is not an ONNX model") from error
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.card = ModelCard.from_json(metadata.get(CARD_KEY, ""))
+        self.checksum = zlib.crc32(graph)
 
     @classmethod
     def open(cls, task: str, path: ModelPath = None) -> "Model":
-        """The model at `path`, or else the one that we ship for the task."""
-        file = WEIGHTS / f"{task}.onnx" if path is None else Path(path)
+        file = model_file(task, path)
         if not file.is_file():
             raise KinesicError(f"the model {file} does not exist")
         try:
-            model = cls(file.read_bytes())
+            model = _loaded(file.read_bytes())
         except KinesicError as error:
             raise KinesicError(f"cannot use {file}: {error}") from error
         if model.card.task != task:
@@ -40,3 +50,6 @@ class Model:
     def __call__(self, pixels: np.ndarray) -> list[np.ndarray]:
         """`pixels` are bytes of shape (batch, height, width, channels)."""
         return self._session.run(None, {INPUT_NAME: pixels})
+
+
+_loaded = functools.lru_cache(maxsize=4)(Model)

@@ -9,24 +9,28 @@ import numpy as np
 from kinesic.core.warp import Size
 from kinesic.synth.figure import Look, draw_figure, pose_from
 
-_REST, _CHEST = (12, -25, 0.95), (14, -118, 0.85)
+REST, _CHEST = (12, -25, 0.95), (14, -118, 0.85)
 _WAVE_IN, _WAVE_OUT, _OPEN = (52, 190, 1), (58, 148, 1), (26, 80, 0.9)
 _SCRIPT = (
-    (0.0, _REST, _REST),
-    (0.6, _REST, _REST),
-    (1.2, _REST, _WAVE_IN),
-    (1.5, _REST, _WAVE_OUT),
-    (1.8, _REST, _WAVE_IN),
-    (2.1, _REST, _WAVE_OUT),
+    (0.0, REST, REST),
+    (0.6, REST, REST),
+    (1.2, REST, _WAVE_IN),
+    (1.5, REST, _WAVE_OUT),
+    (1.8, REST, _WAVE_IN),
+    (2.1, REST, _WAVE_OUT),
     (2.8, _OPEN, _OPEN),
     (3.3, _OPEN, _OPEN),
-    (4.0, _CHEST, _REST),
-    (4.6, _CHEST, _REST),
-    (5.3, _REST, _REST),
-    (6.0, _REST, _REST),
+    (4.0, _CHEST, REST),
+    (4.6, _CHEST, REST),
+    (5.3, REST, REST),
+    (6.0, REST, REST),
 )
 """Seconds, and the left and right arm as `pose_from` takes them."""
 SCRIPT_SECONDS = _SCRIPT[-1][0]
+
+
+def minimum_jerk(share: float) -> float:
+    return share**3 * (10 - 15 * share + 6 * share**2)
 
 
 @dataclass(frozen=True)
@@ -42,9 +46,7 @@ class Actor:
         time = (time + self.ahead) % SCRIPT_SECONDS
         after = next(at for at, key in enumerate(_SCRIPT) if key[0] > time)
         (start, *a), (end, *b) = _SCRIPT[after - 1], _SCRIPT[after]
-        share = (time - start) / (end - start)
-        minimum_jerk = share**3 * (10 - 15 * share + 6 * share**2)
-        arms = np.array(a) + minimum_jerk * (np.array(b) - np.array(a))
+        arms = np.array(a) + minimum_jerk((time - start) / (end - start)) * np.subtract(b, a)
         return pose_from(arms) * self.width + self.neck
 
 

@@ -3,21 +3,24 @@
 import itertools
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kinesic.core.errors import KinesicError
-from kinesic.core.recording import Fault, Frame, Recording
+from kinesic.core.recording import Fault, Frame, Recording, Span
+from kinesic.io.archive import Packed
 from kinesic.tracking.cuts import change_between, find_cuts
 from kinesic.tracking.estimator import Estimates, Estimator, SeenT
-from kinesic.tracking.follow import ChunkResult, Follower
 from kinesic.tracking.options import Options, Progress
+from kinesic.tracking.sight import ChunkResult, sight
 from kinesic.tracks.base import Timeline
 
-ResultT = TypeVar("ResultT")
+Work = Callable[[Iterator[Frame[SeenT]], list[Fault]], Packed]
+"""Takes a chunk's frames, and the list that their faults are added to as they are read."""
+SIGHT = "sight"
 
 
 @dataclass(frozen=True)
@@ -33,35 +36,70 @@ class Sightings:
     faults: list[Fault]
 
 
-def map_chunks(
-    recording: Recording[SeenT],
-    work: Callable[[Iterator[Frame[SeenT]], list[Fault]], ResultT],
-    options: Options,
-    progress: Progress | None,
-) -> list[ResultT]:
-    """Give `work` the frames of each chunk, and the list that their faults are added to."""
-    span = options.span
-    total = int(np.count_nonzero(span.holds(recording.times)))
-    done, cancelled = itertools.count(1), threading.Event()
+def work_name(stage: str, recording: Recording[SeenT], chunk: range) -> str:
+    return f"{stage} {recording.path} {chunk.start}"
 
-    def wanted(chunk: range, faults: list[Fault]) -> Iterator[Frame[SeenT]]:
+
+def work_on(
+    recording: Recording[SeenT],
+    chunk: range,
+    span: Span,
+    work: Work[SeenT],
+    on_frame: Callable[[], None] = lambda: None,
+) -> Packed:
+    faults: list[Fault] = []
+
+    def wanted() -> Iterator[Frame[SeenT]]:
         for frame in recording.frames(chunk, faults):
-            if cancelled.is_set() or frame.time > span.end + 1:
+            if frame.time > span.end + 1:
                 return
             if span.holds(frame.time):
                 yield frame
-                if progress:
-                    progress(min(next(done), total), total)
+                on_frame()
 
-    def run(chunk: range) -> ResultT:
-        faults: list[Fault] = []
-        return work(wanted(chunk, faults), faults)
+    return work(wanted(), faults)
+
+
+def map_chunks(
+    recording: Recording[SeenT],
+    stage: str,
+    work: Work[SeenT],
+    options: Options,
+    progress: Progress | None,
+) -> list[Packed]:
+    """Work on each chunk, unless the options' store has its result for this stage."""
+    span, store = options.span, options.store
+    total = int(np.count_nonzero(span.holds(recording.times)))
+    chunks = recording.chunks(span)
+    done = {c: store.get(work_name(stage, recording, c)) if store else None for c in chunks}
+    count = itertools.count(1 + sum(len(chunk) for chunk in chunks if done[chunk]))
+    cancelled = threading.Event()
+
+    def on_frame() -> None:
+        if cancelled.is_set():
+            raise CancelledError
+        if progress:
+            progress(min(next(count), total), total)
+
+    def run(chunk: range) -> Packed:
+        if (result := done[chunk]) is None:
+            result = work_on(recording, chunk, span, work, on_frame)
+            if store:
+                store.put(work_name(stage, recording, chunk), result)
+        return result
 
     with ThreadPoolExecutor(options.thread_count) as pool:
         try:
-            return list(pool.map(run, recording.chunks(span)))
+            return list(pool.map(run, chunks))
         finally:
             cancelled.set()
+
+
+def is_stills(recording: Recording[SeenT], options: Options) -> bool:
+    untimed = bool(np.isnan(recording.times).all())
+    if untimed and (options.start, options.end) != (None, None):
+        raise KinesicError("--start and --end need frames that have times")
+    return options.stills or untimed
 
 
 def run_chunks(
@@ -70,16 +108,9 @@ def run_chunks(
     options: Options,
     progress: Progress | None = None,
 ) -> Sightings:
-    span = options.span
-    untimed = bool(np.isnan(recording.times).all())
-    if untimed and (options.start, options.end) != (None, None):
-        raise KinesicError("--start and --end need frames that have times")
-    stills = options.stills or untimed
-
-    def follow(frames: Iterator[Frame[SeenT]], faults: list[Fault]) -> ChunkResult:
-        return replace(Follower(estimator, stills).follow(frames), faults=faults)
-
-    results = map_chunks(recording, follow, options, progress)
+    span, stills = options.span, is_stills(recording, options)
+    packed = map_chunks(recording, SIGHT, partial(sight, estimator, stills), options, progress)
+    results = list(map(ChunkResult.unpacked, packed))
     faults = [*recording.faults, *(fault for result in results for fault in result.faults)]
     faults = [f for f in faults if span.holds(f.time)]
     results = [result for result in results if len(result.times)]
@@ -97,7 +128,8 @@ def _joined(
     faults: list[Fault],
 ) -> Sightings:
     for before, after in itertools.pairwise(results):
-        after.changes[0] = change_between(before.thumbnails[1], after.thumbnails[0])
+        if len(before.ends) and len(after.ends):
+            after.changes[0] = change_between(before.ends[1], after.ends[0])
     times = np.concatenate([result.times for result in results])
     changes = np.concatenate([result.changes for result in results])
     names = (file or recording.path.name for result in results for file in result.files)

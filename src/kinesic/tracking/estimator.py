@@ -11,6 +11,7 @@ from typing import ClassVar, Generic, TypeVar
 import numpy as np
 
 from kinesic.core.recording import Image
+from kinesic.models.card import log_odds
 
 SeenT = TypeVar("SeenT", bound=Image, contravariant=True)
 
@@ -70,8 +71,7 @@ class Estimator(ABC, Generic[SeenT]):
 
 def evidence(score: float, presence: float) -> float:
     """Both networks' opinions of a candidate, added as log odds."""
-    chances = np.clip([score, presence], 1e-6, 1 - 1e-6)
-    return float(np.log(chances / (1 - chances)) @ (1.5, 1.0))
+    return float(log_odds(np.array([score, presence])) @ (1.5, 1.0))
 
 
 def box_change(a: np.ndarray, b: np.ndarray) -> np.ndarray:

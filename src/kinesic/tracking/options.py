@@ -3,15 +3,25 @@
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Protocol
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Span
+from kinesic.io.archive import Packed
 
 Progress = Callable[[int, int], None]
 """Called with the frames done and the frames in all, from any thread."""
 
 _MOST_DEFAULT_THREADS = 8
+
+
+class Store(Protocol):
+    """Keeps the results of chunks, so that they need not be worked out again."""
+
+    def get(self, name: str) -> Packed | None: ...
+
+    def put(self, name: str, result: Packed) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -22,7 +32,9 @@ class Options:
     person: int | None = None
     stills: bool = False
     raw: bool = False
-    threads: int | None = None
+    threads: int | None = field(default=None, repr=False, compare=False)
+    store: Store | None = field(default=None, repr=False, compare=False)
+    """These two do not change the result."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.span.start < self.span.end:
@@ -40,5 +52,8 @@ class Options:
 
     @property
     def thread_count(self) -> int:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return self.threads or min(cores or 1, _MOST_DEFAULT_THREADS)
+        return self.threads or min(available_cores(), _MOST_DEFAULT_THREADS)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -12,15 +12,13 @@ import numpy as np
 
 from kinesic.core.errors import KinesicError, require
 from kinesic.core.recording import Fault, Recording
-from kinesic.io.archive import read_archive, write_archive
-from kinesic.io.atomic import atomic_output
-from kinesic.io.table import Column, write_table
+from kinesic.io.table import Column
 
 if TYPE_CHECKING:
     import pandas
 
-TRACKS_VERSION = 1
-TRACK_SUFFIXES = (".csv", ".npz")
+MOST_PEOPLE = 1_000_000
+"""In one recording."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +28,15 @@ class Timeline:
     shot: np.ndarray
     file: tuple[str, ...] | None = None
     """Only for unrelated pictures."""
+
+    @property
+    def rate(self) -> float:
+        """The usual frames a second. Timestamps in milliseconds alternate, so steps are pooled."""
+        steps = np.diff(self.time)
+        steps = steps[steps > 1e-4]
+        if not len(steps):
+            return 25.0
+        return float(1 / steps[np.abs(steps / np.sort(steps)[len(steps) // 2] - 1) < 0.3].mean())
 
 
 @dataclass(frozen=True)
@@ -147,6 +154,10 @@ class Tracks(ABC):
             np.isfinite(self.row_fields["confidence"]).reshape(len(self.row_frame), -1).any(axis=1)
         )
 
+    def rows_at(self, place: int) -> range:
+        """The rows of one place in the timeline."""
+        return range(*np.searchsorted(self.row_frame, [place, place + 1]))
+
     def _dense(self, name: str) -> np.ndarray:
         dense = self.layout[name].blank(len(self.frame), len(self.people))
         dense[self.row_frame, np.searchsorted(self.people, self.row_person)] = self.row_fields[name]
@@ -184,27 +195,32 @@ class Tracks(ABC):
         columns = {column.name: column.values for column in self.columns()}
         return require("pandas", "pandas").DataFrame(columns)
 
-    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
-        """Write a .csv file, or a .npz file that `kinesic.load` reads back without loss."""
-        path = Path(path)
-        if path.suffix.lower() not in TRACK_SUFFIXES:
-            raise KinesicError(f"cannot write {path}: tracks go in a .csv or .npz file")
-        with atomic_output(path, overwrite, [Path(self.about.source)]) as partial:
-            if path.suffix.lower() == ".csv":
-                write_table(partial, self.columns())
-            else:
-                write_archive(partial, *self._archived())
+    def save(
+        self, path: str | os.PathLike[str], *, format: str | None = None, overwrite: bool = False
+    ) -> None:
+        """Write the format that is named, or that of the suffix. Only .npz loses nothing."""
+        from kinesic.tracks.formats.choose import write_tracks
 
-    def _archived(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        write_tracks(self, Path(path), format, overwrite)
+
+    def contents(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         timeline = dict(vars(self.timeline))
-        header = {"version": TRACKS_VERSION, "kind": self.kind, "files": timeline.pop("file")}
+        header = {"kind": self.kind, "files": timeline.pop("file"), "about": vars(self.about)}
         rows = {"row_frame": self.row_frame, "row_person": self.row_person}
-        return header | {"about": vars(self.about)}, timeline | rows | self.row_fields
+        return header, timeline | rows | self.row_fields
+
+    def check_shapes(self) -> None:
+        frames, rows = self.frame.shape, len(self.row_frame)
+        fits = self.time.shape == self.shot.shape == frames and self.row_person.shape == (rows,)
+        fits &= all(self.row_fields[n].shape == (rows, *f.shape) for n, f in self.layout.items())
+        fits &= 0 <= self.row_frame.min() <= self.row_frame.max() < frames[0]
+        if not (fits and 0 <= self.row_person.min() <= self.row_person.max() <= MOST_PEOPLE):
+            raise ValueError("the arrays do not fit together")
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tracks):
             return NotImplemented
-        (header, arrays), (other_header, other_arrays) = self._archived(), other._archived()
+        (header, arrays), (other_header, other_arrays) = self.contents(), other.contents()
         return header == other_header and all(
             np.array_equal(values, other_arrays[name], equal_nan=True)
             for name, values in arrays.items()
@@ -212,29 +228,6 @@ class Tracks(ABC):
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {len(self.frame)} frames, people {self.people.tolist()}>"
-
-
-def load_tracks(path: Path, kinds: Iterable[type[Tracks]]) -> Tracks:
-    header, arrays = read_archive(path)
-    try:
-        if header["version"] > TRACKS_VERSION:
-            raise KinesicError(f"{path} comes from a newer kinesic: upgrade to read it")
-        kind = {kind.kind: kind for kind in kinds}[header["kind"]]
-        files = None if header["files"] is None else tuple(header["files"])
-        about = {key: _as_tuple(value) for key, value in header["about"].items()}
-        return kind(
-            Timeline(arrays["frame"], arrays["time"], arrays["shot"], files),
-            arrays["row_frame"],
-            arrays["row_person"],
-            {name: arrays[name] for name in kind.layout},
-            About(**about),
-        )
-    except (KeyError, TypeError) as error:
-        raise KinesicError(f"{path} does not hold kinesic tracks") from error
-
-
-def _as_tuple(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
 
 
 def _describe(faults: list[Fault]) -> tuple[str, ...]:

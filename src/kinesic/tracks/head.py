@@ -39,11 +39,11 @@ class HeadTracks(Tracks):
     @property
     def extrinsics(self) -> np.ndarray:
         """For each sensor, the 4x4 matrix from its frame to the world's."""
-        return np.array(self.about.frames["extrinsics"])
+        return np.array(self.about.frames.get("extrinsics", np.eye(4)[None]))
 
     def to_first_sensor(self, person: int) -> np.ndarray:
         """The 4x4 matrix from the frame that a person's poses are in to the first sensor's."""
-        zero = self.about.frames["zero"].get(str(person), np.eye(4))
+        zero = self.about.frames.get("zero", {}).get(str(person), np.eye(4))
         return np.linalg.inv(self.extrinsics[0]) @ zero
 
     def _measured_columns(self) -> list[Column]:

@@ -1,6 +1,6 @@
 """A recording with its tracks drawn on it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,10 +8,11 @@ import cv2
 import numpy as np
 
 from kinesic.core.errors import KinesicError
-from kinesic.core.recording import Image, Recording, Span
+from kinesic.core.recording import Image, Recording
 from kinesic.io.atomic import atomic_output
 from kinesic.io.video_writer import Sound, write_video
 from kinesic.tracks.base import Tracks
+from kinesic.tracks.replay import replay
 
 ImageT = TypeVar("ImageT", bound=Image)
 Colour = tuple[int, int, int]
@@ -30,23 +31,14 @@ def write_overlay(
     time = tracks.time
     if np.isnan(time[0]):
         raise KinesicError("an overlay needs frames that have times: pass --fps")
-    first_rows = np.searchsorted(tracks.row_frame, np.arange(len(time) + 1))
-
-    def pictures() -> Iterator[tuple[float, np.ndarray]]:
-        span = Span(time[0], time[-1] + 1e-5)
-        frames = (f for chunk in recording.chunks(span) for f in recording.frames(chunk, []))
-        wanted = (frame for frame in frames if span.holds(frame.time))
-        for at, frame in zip(range(len(time)), wanted, strict=False):
-            if frame.image is not None:
-                yield time[at] - time[0], draw(frame.image, range(*first_rows[at : at + 2]))
-            if progress:
-                progress(at + 1, len(time))
-
-    rate = 1 / max(np.median(np.diff(time)), 1e-3) if len(time) > 1 else 25.0
+    pictures = (
+        (time[at] - time[0], draw(image, tracks.rows_at(at)))
+        for at, image in replay(recording, tracks, progress)
+    )
     origin = recording.sound_origin
     sound = None if origin is None else Sound(recording.path, origin + time[0])
     with atomic_output(path, overwrite, recording.input_files()) as partial:
-        write_video(partial, pictures(), recording.size, rate, sound)
+        write_video(partial, pictures, recording.size, tracks.timeline.rate, sound)
 
 
 def stroke_for(canvas: np.ndarray) -> int:

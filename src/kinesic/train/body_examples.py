@@ -1,43 +1,79 @@
 """Training crops for the pose network, with the covers and cut-offs that hide joints."""
 
+import copy
+
 import cv2
 import numpy as np
 
 from kinesic.body.crop import BodyCrop
+from kinesic.body.video_input import Foreground, VideoInput
+from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, OTHER_SIDE, WRISTS, neck_of
 from kinesic.core.warp import inside, sample, through
-from kinesic.train import photo
+from kinesic.io.pictures import read_picture
+from kinesic.synth import photo
 from kinesic.train.body_negatives import BodyNegatives
 from kinesic.train.people_pool import PeoplePool, Person
 from kinesic.train.task import Example
 
+MASK_STRIDE = 2
 UNSURE_MARGIN = 0.04
 """This close to a cover's edge, in shoulder widths, a joint counts as neither seen nor hidden."""
 
 
 class BodyExamples:
-    def __init__(self, pool: PeoplePool, crop: BodyCrop) -> None:
-        self.pool, self.crop = pool, crop
+    def __init__(self, pool: PeoplePool, crop: BodyCrop, video: VideoInput) -> None:
+        self.pool, self.crop, self.video = pool, crop, video
+        self.foreground = Foreground() if video.foreground else None
         self.negatives = BodyNegatives(pool, crop)
 
     def checking(self, rng: np.random.Generator) -> Example:
         """A held-out person, cropped about as the tracker would."""
         person = self.pool.draw(rng, held_out=True)
         view = self.crop.view(_nudged(rng, person.box, 0.04, 0.04))
-        picture = self.pool.pixels(person)[0]
-        example = self._labels(person, view, flip=False)
-        return example | {"pixels": sample(picture, view, self.crop.size)}
+        frames, means = self._pictures(person)
+        crops = [sample(picture, view, self.crop.size) for picture in frames + means]
+        return self._finished(self._labels(person, view, flip=False), crops, bool(means))
 
     def training(self, rng: np.random.Generator) -> Example:
         if rng.random() < 0.11:
             return self._nobody(rng)
         person = self.pool.draw(rng)
+        frames, means = self._pictures(person)
+        others = frames[1:] + means
+        # A mask fits only its own frame.
+        may_cut_out = not means and not (others and person.picture.neighbours)
+        # Copies of the generator give every frame the same changes.
+        crops = [self._changed(copy.deepcopy(rng), person, p, may_cut_out)[1] for p in others]
+        example, crop = self._changed(rng, person, frames[0], may_cut_out)
+        return self._finished(example, [crop, *crops], bool(means))
+
+    def _pictures(self, person: Person) -> tuple[list[np.ndarray], list[np.ndarray]]:
+        """The frame and its neighbours, and the mean if there is one. A still is repeated."""
+        own, files = self.pool.pixels(person)[0], person.picture.neighbours
+        if files and (missing := set(self.video.offsets) - set(files)):
+            raise KinesicError(f"{person.picture.source} has no neighbour {min(missing)} frames on")
+        others = [read_picture(files[later]) if files else own for later in self.video.offsets]
+        mean = None if self.video.mean == "none" else self.pool.mean_of(person)
+        return [own, *others], [] if mean is None else [mean]
+
+    def _finished(self, example: Example, crops: list[np.ndarray], has_mean: bool) -> Example:
+        pixels = self.video.stacked(crops[: self.video.frames], crops[-1] if has_mean else None)
+        if self.foreground:
+            pixels = self.foreground(crops[0], pixels)
+        zoom = 1 / MASK_STRIDE
+        mask = cv2.resize(example["mask"], None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        return example | {"pixels": pixels, "mask": mask}
+
+    def _changed(
+        self, rng: np.random.Generator, person: Person, picture: np.ndarray, may_cut_out: bool
+    ) -> tuple[Example, np.ndarray]:
         loose = rng.random() < 0.25
         box = _nudged(rng, person.box, *((0.25, 0.22) if loose else (0.1, 0.11)))
         flip = bool(rng.random() < 0.5)
         view = self.crop.view(box, rng.normal(0, 0.3 if rng.random() < 0.15 else 0.1), flip)
         example = self._labels(person, view, flip)
-        pixels, in_frame = self._staged(rng, person, view)
+        pixels, in_frame = self._staged(rng, person, picture, view, example, may_cut_out)
         _blur_a_hand(rng, pixels, example)
         if rng.random() < 0.17:
             self._add_table(rng, pixels, example)
@@ -46,7 +82,8 @@ class BodyExamples:
         pixels = photo.degraded(rng, photo.recoloured(rng, pixels))
         if rng.random() < 0.2:
             _cut_off(rng, in_frame, example)
-        return example | {"pixels": cv2.copyTo(pixels, in_frame)}
+        example["mask"] &= in_frame
+        return example, cv2.copyTo(pixels, in_frame)
 
     def _labels(self, person: Person, view: np.ndarray, flip: bool) -> Example:
         """`seen` is 1, 0, or NaN where unknown. `width` is the shoulder width in crop pixels."""
@@ -54,41 +91,55 @@ class BodyExamples:
         source_xy = person.xy[order]
         xy = through(np.linalg.inv(view), source_xy)
         seen = inside(xy, self.crop.size) & ~person.picture.hidden[person.index][order]
-        seen &= inside(source_xy, self.pool.pixels(person)[0].shape[1::-1])
+        picture, mask = self.pool.pixels(person)
+        seen &= inside(source_xy, picture.shape[1::-1])
+        size = self.crop.size
         return {
             "xy": xy.astype(np.float32),
             "seen": np.where(np.isnan(xy[:, 0]), np.nan, seen).astype(np.float32),
             "width": np.array(person.box[2] / np.hypot(*view[:2, 0]), np.float32),
             "source": np.array(person.source),
+            "mask": np.zeros(size, np.uint8) if mask is None else sample(mask, view, size),
+            "masked": np.array(mask is not None),
         }
 
     def _staged(
-        self, rng: np.random.Generator, person: Person, view: np.ndarray
+        self,
+        rng: np.random.Generator,
+        person: Person,
+        picture: np.ndarray,
+        view: np.ndarray,
+        example: Example,
+        may_cut_out: bool,
     ) -> tuple[np.ndarray, np.ndarray]:
         """The crop, perhaps before a new background, and a mask of what lies in the frame."""
         size = self.crop.size
-        picture, mask = self.pool.pixels(person)
         pixels = sample(picture, view, size)
         in_frame = np.zeros(size, np.uint8)
         height, width = picture.shape[:2]
         corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
         outline = np.round(through(np.linalg.inv(view), corners)).astype(np.int32)
         cv2.fillConvexPoly(in_frame, outline, (255,))
-        if mask is not None and rng.random() < self.pool.sources[person.source].new_background:
+        often = self.pool.sources[person.source].new_background * may_cut_out
+        if example["masked"] and rng.random() < often:
             back = (self.pool.clutter if rng.random() < 0.7 else self.pool.scenery)(rng, size)
-            pixels = photo.blended(pixels, back, sample(mask, view, size))
+            pixels = photo.blended(pixels, back, example["mask"])
             if rng.random() < 0.6:
                 in_frame[: max(outline[2:, 1].min(), 0)] = 255
         return pixels, in_frame
 
     def _nobody(self, rng: np.random.Generator) -> Example:
-        return {
-            "pixels": self.negatives.draw(rng),
+        example = {
             "xy": np.full((len(JOINTS), 2), np.nan, np.float32),
             "seen": np.full(len(JOINTS), np.nan, np.float32),
             "width": np.array(np.nan, np.float32),
             "source": np.array(0),
+            "mask": np.zeros(self.crop.size, np.uint8),
+            "masked": np.array(False),
         }
+        crop = self.negatives.draw(rng)
+        has_mean = self.video.mean != "none" and rng.random() < 0.5
+        return self._finished(example, [crop] * self.video.frames, has_mean)
 
     def _surface(self, rng: np.random.Generator) -> np.ndarray:
         """Something to cover a person with: plain, nearly plain or busy."""
@@ -124,6 +175,7 @@ class BodyExamples:
         mask = np.zeros(self.crop.size, np.uint8)
         cv2.fillConvexPoly(mask, corners, (255,))
         cv2.copyTo(self._surface(rng), mask, pixels)
+        example["mask"] &= ~mask
         points = np.nan_to_num(example["xy"]).tolist()
         _hide(example, np.array([cv2.pointPolygonTest(corners, p, True) for p in points]))
 

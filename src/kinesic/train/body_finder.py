@@ -19,8 +19,9 @@ class BodyFinderTask(Task):
         super().__init__(recipe, data)
         self.examples = FinderExamples(PeoplePool(recipe, data), recipe.pixels)
 
-    def network(self) -> Network:
-        return FinderNetwork(self.recipe)
+    @staticmethod
+    def network_for(recipe: Recipe) -> Network:
+        return FinderNetwork(recipe)
 
     def preprocessing(self) -> dict[str, Any]:
         return {

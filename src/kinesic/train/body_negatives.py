@@ -1,5 +1,7 @@
 """Crops with nobody in them. The useful ones are those that the finder takes for somebody."""
 
+import functools
+
 import cv2
 import numpy as np
 
@@ -8,26 +10,36 @@ from kinesic.body.find import PersonFinder
 from kinesic.core.picture import Picture
 from kinesic.core.warp import sample
 from kinesic.models.model import Model
+from kinesic.synth import photo
 from kinesic.synth.patterns import add_lettering
-from kinesic.train import photo
 from kinesic.train.people_pool import PeoplePool
 
 _TEMPTING, _TRIES = 0.38, 2
+_KEPT = 20_000
+"""Searching is slow, so this many crops are made once and used again in other colours."""
 
 
 class BodyNegatives:
     def __init__(self, pool: PeoplePool, crop: BodyCrop) -> None:
         self.pool, self.crop = pool, crop
         self.finder = PersonFinder(Model.open("body-finder"))
+        self._kept = functools.cache(self._search)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
+        crop = self._kept(int(rng.integers(_KEPT)))
+        crop = cv2.flip(crop, 1) if rng.random() < 0.5 else crop
+        # What lies outside the frame stays black, as it does around people.
+        return cv2.copyTo(photo.recoloured(rng, crop), cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY))
+
+    def _search(self, number: int) -> np.ndarray:
+        rng = np.random.default_rng(number)
         person = self.pool.draw_masked(rng) if rng.random() < 0.08 else None
         if person is not None:
             # A hand or a belly is not a second person.
             x, y, width = person.box
             spot = (x + width * rng.uniform(-1, 1), y + width * rng.uniform(0.9, 1.8))
             view = self.crop.view(np.array([*spot, width * rng.uniform(0.15, 0.5)]))
-            return sample(photo.recoloured(rng, self.pool.pixels(person)[0]), view, self.crop.size)
+            return sample(self.pool.pixels(person)[0], view, self.crop.size)
         for _ in range(_TRIES):
             picture = self._empty_picture(rng)
             found = self.finder(Picture.from_rgb(picture))
@@ -47,4 +59,4 @@ class BodyNegatives:
             self.pool.add_thing(rng, picture, rng.random(2) * (width, height), radius)
         if rng.random() < 0.3:
             add_lettering(rng, picture)
-        return photo.degraded(rng, photo.recoloured(rng, picture))
+        return photo.degraded(rng, picture)

@@ -10,8 +10,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinesic.body.crop import BodyCrop
+from kinesic.body.video_input import VideoInput
 from kinesic.core.skeleton import JOINTS, WRISTS
-from kinesic.train.body_examples import BodyExamples
+from kinesic.train.body_examples import MASK_STRIDE, BodyExamples
+from kinesic.train.calibration import fit_calibration
 from kinesic.train.layers import STRIDE, Trunk, cell_centres, convolution
 from kinesic.train.people_pool import PeoplePool
 from kinesic.train.recipe import Recipe
@@ -23,17 +25,21 @@ _IMPORTANCE = (0.7, 0.3, 0.3, 0.8, 0.8, 1.3, 1.3, 2.0, 2.0, 0.4, 0.4)
 
 
 class PoseNetwork(Network):
-    outputs = ("joints", "visible", "person")
+    outputs = ("joints", "visible", "person", "mask")
     centres: Tensor
     importance: Tensor
     has_own_habit: Tensor
 
-    def __init__(self, recipe: Recipe, crop: BodyCrop, has_own_habit: np.ndarray) -> None:
+    def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        shape = recipe.network
+        shape, crop = recipe.network, BodyCrop(recipe.pixels)
         self.usual_width = crop.pixels / crop.span
-        self.trunk = Trunk(shape)
+        self.trunk = Trunk(shape, 3 * recipe.video.frames)
         self.maps = nn.Conv2d(shape.head, 4 * _COUNT, 1)
+        self.outline = nn.Sequential(
+            nn.Conv2d(shape.head, (STRIDE // MASK_STRIDE) ** 2, 1),
+            nn.PixelShuffle(STRIDE // MASK_STRIDE),
+        )
         self.squeeze = convolution(shape.channels[-1], 24, kernel=1)
         self.whole = nn.Sequential(
             nn.Flatten(),
@@ -44,14 +50,14 @@ class PoseNetwork(Network):
         # Labellers differ in where they put a joint. Each later set learns its own shift from
         # the first set's habit, which is the one that is exported.
         self.habits = nn.Parameter(torch.zeros(len(recipe.data), 2 * _COUNT, shape.head))
-        habit_mask = torch.tensor(has_own_habit).float()[:, :, None, None]
+        habit_mask = torch.zeros(len(recipe.data), _COUNT, 1, 1)
         self.register_buffer("has_own_habit", habit_mask, persistent=False)
         self.register_buffer("centres", cell_centres(crop.pixels // STRIDE), persistent=False)
         self.register_buffer("importance", torch.tensor(_IMPORTANCE), persistent=False)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         fine, coarse = self.trunk(pixels)
-        return self.maps(fine), self.whole(self.squeeze(coarse)), fine
+        return self.maps(fine), self.whole(self.squeeze(coarse)), self.outline(fine), fine
 
     def _parts(self, maps: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Heat logits, visibility logits and the pixel that each cell points at."""
@@ -61,7 +67,7 @@ class PoseNetwork(Network):
         return heat, visible, self.centres + STRIDE * offsets
 
     def predict(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        maps, whole, _ = self(pixels)
+        maps, whole, mask, _ = self(pixels)
         heat, visible, places = self._parts(maps)
         chance = heat.softmax(dim=-1)
         apart = (self.centres[:, :, None] - self.centres[:, None]).abs()
@@ -71,10 +77,10 @@ class PoseNetwork(Network):
         xy = (places @ near_peak[..., None])[..., 0] / mass
         seen = ((chance * visible).sum(dim=-1) + whole[:, 2:]).sigmoid()
         person = torch.stack([whole[:, 0].sigmoid(), whole[:, 1].exp() * self.usual_width], dim=1)
-        return torch.cat([xy, mass * seen[..., None]], dim=-1), seen, person
+        return torch.cat([xy, mass * seen[..., None]], dim=-1), seen, person, mask[:, 0]
 
     def loss(self, raw: tuple[Tensor, ...], batch: Batch) -> Tensor:
-        maps, whole, fine = raw
+        maps, whole, mask, fine = raw
         whole = whole.float()
         heat, visible, places = self._parts(maps)
         shifts = self.habits[batch["source"]] @ fine.flatten(2).float()
@@ -95,7 +101,9 @@ class PoseNetwork(Network):
         log_width = (batch["width"].nan_to_num(1.0) / self.usual_width).log()
         sizing = (whole[:, 1] - log_width).abs() * present
         finding = _cross_entropy(whole[:, 0], present.float())
-        return placing + 2 * seeing.mean() + sizing.mean() + 1.5 * finding.mean()
+        outlining = _cross_entropy(mask[:, 0].float(), batch["mask"] / 255).mean(dim=(1, 2))
+        rest = sizing + 1.5 * finding + 2 * outlining * batch["masked"]
+        return placing + 2 * seeing.mean() + rest.mean()
 
 
 def _cross_entropy(logits: Tensor, truth: Tensor) -> Tensor:
@@ -108,21 +116,29 @@ class BodyPoseTask(Task):
     def __init__(self, recipe: Recipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.crop = BodyCrop(recipe.pixels)
-        self.examples = BodyExamples(PeoplePool(recipe, data), self.crop)
+        self.video = VideoInput(**recipe.video.model_dump())
+        self.examples = BodyExamples(PeoplePool(recipe, data), self.crop, self.video)
+
+    @staticmethod
+    def network_for(recipe: Recipe) -> PoseNetwork:
+        return PoseNetwork(recipe)
 
     def network(self) -> Network:
-        has_own_habit = np.zeros((len(self.recipe.data), _COUNT), bool)
-        has_own_habit[1:] = self.examples.pool.joints_of_first_set()
-        return PoseNetwork(self.recipe, self.crop, has_own_habit)
+        network = PoseNetwork(self.recipe)
+        network.has_own_habit[1:, self.examples.pool.joints_of_first_set()] = 1
+        return network
 
     def preprocessing(self) -> dict[str, Any]:
-        return asdict(self.crop)
+        return asdict(self.crop) | {"video": asdict(self.video)}
 
     def example(self, rng: np.random.Generator, held_out: bool) -> Example:
         return self.examples.checking(rng) if held_out else self.examples.training(rng)
 
+    def calibration(self, predicted: list[np.ndarray], truth: Example) -> dict[str, list[float]]:
+        return fit_calibration(self.recipe, predicted, truth)
+
     def figures(self, predicted: list[np.ndarray], truth: Example) -> dict[str, float]:
-        joints, visible, _ = predicted
+        joints, visible = predicted[:2]
         error = np.linalg.norm(joints[..., :2] - truth["xy"], axis=-1) / truth["width"][:, None]
         error[visible < 0.5] = np.inf
         scored = truth["seen"] == 1

@@ -19,13 +19,14 @@ from kinesic.models.runtime import onnxruntime
 from kinesic.train.checkpoint import Checkpoint
 from kinesic.train.loop import predictions
 from kinesic.train.stem_rewrite import speed_up_stem
-from kinesic.train.task import Network
+from kinesic.train.task import Network, Task
 from kinesic.train.tasks import task_for
 
 MOST_POINTS_LOST = 2.0
 """How far any figure may fall from float to int8."""
+OPSET = 17
 _CALIBRATION_BATCHES = 16
-_QUANTISED = ("Conv", "Add", "Relu", "Resize")
+_QUANTISED = ("Conv", "Add", "Relu", "Resize", "MaxPool")
 
 
 class _Predicting(nn.Module):
@@ -49,8 +50,7 @@ def export(
     task = task_for(recipe, data)
     network = task.network().eval()
     stored.restore(network, [])
-    calibration = [task.batch([0, n], 16)["pixels"] for n in range(_CALIBRATION_BATCHES)]
-    graph = _quantised(network, calibration)
+    graph = quantised(network, task)
     card = ModelCard(
         name=recipe.name,
         task=recipe.task,
@@ -61,18 +61,17 @@ def export(
     )
     held_out = task.batch([], examples, held_out=True)
     exact = task.figures(predictions(network, held_out["pixels"]), held_out)
-    model = Model(_with_card(graph, card))
-    parts = [model(held_out["pixels"][at : at + 16]) for at in range(0, examples, 16)]
-    rounded = task.figures([np.concatenate(part) for part in zip(*parts, strict=True)], held_out)
+    predicted = answers_of(Model(with_card(graph, card)), held_out["pixels"])
+    rounded = task.figures(predicted, held_out)
     check_agreement(exact, rounded)
     figures = {
         f"{name}, {form}": round(values[name], 1)
         for name in exact
         for form, values in (("float", exact), ("int8", rounded))
     }
-    card = replace(card, figures=figures)
+    card = replace(card, figures=figures, calibration=task.calibration(predicted, held_out))
     with atomic_output(output, overwrite) as partial:
-        partial.write_bytes(_with_card(graph, card))
+        partial.write_bytes(with_card(graph, card))
         stored.write(trainable, overwrite)
     return card
 
@@ -85,13 +84,20 @@ def check_agreement(exact: dict[str, float], rounded: dict[str, float]) -> None:
             )
 
 
-def _with_card(graph: onnx.ModelProto, card: ModelCard) -> bytes:
+def answers_of(model: Model, pixels: np.ndarray) -> list[np.ndarray]:
+    parts = [model(pixels[at : at + 16]) for at in range(0, len(pixels), 16)]
+    return [np.concatenate(part) for part in zip(*parts, strict=True)]
+
+
+def with_card(graph: onnx.ModelProto, card: ModelCard) -> bytes:
     onnx.helper.set_model_props(graph, {CARD_KEY: card.to_json()})
     return graph.SerializeToString()
 
 
-def _quantised(network: Network, calibration: list[np.ndarray]) -> onnx.ModelProto:
+def quantised(network: Network, task: Task) -> onnx.ModelProto:
     from onnxruntime import quantization
+
+    calibration = [task.batch([0, n], 16)["pixels"] for n in range(_CALIBRATION_BATCHES)]
 
     class Batches(quantization.CalibrationDataReader):
         remaining = iter(calibration)
@@ -109,7 +115,7 @@ def _quantised(network: Network, calibration: list[np.ndarray]) -> onnx.ModelPro
             (torch.from_numpy(calibration[0][:2]),),
             exact,
             dynamo=False,
-            opset_version=17,
+            opset_version=OPSET,
             input_names=[INPUT_NAME],
             output_names=list(network.outputs),
             dynamic_axes={INPUT_NAME: input_axes},

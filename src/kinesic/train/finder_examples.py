@@ -5,7 +5,7 @@ import numpy as np
 
 from kinesic.body.crop import FINDER_POINT_ABOVE_NECK
 from kinesic.core.warp import inside, sample, through, view_around
-from kinesic.train import photo
+from kinesic.synth import photo
 from kinesic.train.finder_network import finder_targets
 from kinesic.train.layers import STRIDE
 from kinesic.train.people_pool import PeoplePool, Person

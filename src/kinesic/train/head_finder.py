@@ -25,8 +25,9 @@ class HeadFinderTask(Task):
         super().__init__(recipe, data)
         self.scenes = HeadScenes(recipe, data, self._render)
 
-    def network(self) -> Network:
-        return FinderNetwork(self.recipe)
+    @staticmethod
+    def network_for(recipe: Recipe) -> Network:
+        return FinderNetwork(recipe)
 
     def preprocessing(self) -> dict[str, Any]:
         return {"stride": STRIDE, "focal": FOCAL}

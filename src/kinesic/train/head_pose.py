@@ -81,8 +81,9 @@ class HeadPoseTask(Task):
         self.crop = HeadCrop(recipe.pixels)
         self.scenes = HeadScenes(recipe, data, _render_window)
 
-    def network(self) -> Network:
-        return HeadPoseNetwork(self.recipe)
+    @staticmethod
+    def network_for(recipe: Recipe) -> Network:
+        return HeadPoseNetwork(recipe)
 
     def preprocessing(self) -> dict[str, Any]:
         return asdict(self.crop)

@@ -4,6 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from kinesic.core.errors import KinesicError
+from kinesic.train.pretrained import CHANNELS, ResNetStages
 from kinesic.train.recipe import Network
 
 INPUT_ZERO, INPUT_SCALE = 128, 1 / 64
@@ -44,20 +46,27 @@ def stage(inputs: int, outputs: int, blocks: int) -> nn.Sequential:
 class Trunk(nn.Module):
     """Down to a thirty-second of the input and back to an eighth. Gives both feature maps."""
 
-    def __init__(self, shape: Network) -> None:
+    def __init__(self, shape: Network, inputs: int = 3) -> None:
         super().__init__()
         stem, fine, middle, coarse = shape.channels
-        self.stem = convolution(3, stem, kernel=6, stride=4)
-        self.fine = stage(stem, fine, shape.blocks[0])
-        self.middle = stage(fine, middle, shape.blocks[1])
+        self.pretrained = ResNetStages() if shape.pretrained else None
+        if self.pretrained is None:
+            self.stem = convolution(inputs, stem, kernel=6, stride=4)
+            self.fine = stage(stem, fine, shape.blocks[0])
+            self.middle = stage(fine, middle, shape.blocks[1])
+        elif (inputs, stem, fine, middle) != (3, *CHANNELS):
+            raise KinesicError(f"a pretrained trunk reads one frame, with channels {CHANNELS}")
         self.coarse = stage(middle, coarse, shape.blocks[2])
         self.from_coarse = convolution(coarse, middle, kernel=1)
         self.from_middle = convolution(middle, fine)
         self.merge = convolution(fine, shape.head)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        fine = self.fine(self.stem(normalised(pixels)))
-        middle = self.middle(fine)
+        if self.pretrained is None:
+            fine = self.fine(self.stem(normalised(pixels)))
+            middle = self.middle(fine)
+        else:
+            fine, middle = self.pretrained(normalised(pixels))
         coarse = self.coarse(middle)
         middle = self.from_middle(middle + _doubled(self.from_coarse(coarse)))
         return self.merge(fine + _doubled(middle)), coarse

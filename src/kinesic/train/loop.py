@@ -12,11 +12,13 @@ from torch.utils.data import DataLoader, Dataset
 from kinesic.core.errors import KinesicError
 from kinesic.train.checkpoint import CHECKPOINT_NAME, Checkpoint
 from kinesic.train.optimiser import optimisers_for, rate_at
+from kinesic.train.pretrained import ResNetStages
+from kinesic.train.ranks import Rank
 from kinesic.train.recipe import Recipe
 from kinesic.train.task import Batch, Example, Network, Task
 from kinesic.train.tasks import task_for
 
-CHECK_EXAMPLES = 1024
+_ALONE = Rank()
 
 
 @dataclass(frozen=True)
@@ -28,11 +30,14 @@ class Report:
 
 
 class _Batches(Dataset[Example]):
-    def __init__(self, task: Task) -> None:
-        self.task = task
+    def __init__(self, task: Task, rank: Rank) -> None:
+        self.task, self.rank = task, rank
+        if task.recipe.schedule.batch % rank.count:
+            raise KinesicError(f"the recipe's batch cannot be shared by {rank.count} processes")
 
     def __getitem__(self, step: int) -> Example:
-        return self.task.batch([step], self.task.recipe.schedule.batch)
+        part = slice(self.rank.number, None, self.rank.count)
+        return self.task.batch([step], self.task.recipe.schedule.batch, part=part)
 
 
 def train(
@@ -43,6 +48,8 @@ def train(
     start_from: Path | None = None,
     workers: int = 0,
     compiled: bool = False,
+    check_examples: int = 1024,
+    rank: Rank = _ALONE,
 ) -> Iterator[Report]:
     """Train into the folder `run`, going on from its checkpoint if it has one."""
     saved = Checkpoint.read(run) if (run / CHECKPOINT_NAME).exists() else None
@@ -57,6 +64,9 @@ def train(
         saved.restore(network, optimisers)
     elif start_from:
         _take_matching_weights(network, start_from)
+    for layer in network.modules():
+        if isinstance(layer, ResNetStages) and not (saved or start_from):
+            layer.load_pretrained(str(recipe.network.pretrained), data)
     run.mkdir(parents=True, exist_ok=True)
 
     def loss_of(batch: Batch) -> Tensor:
@@ -66,31 +76,33 @@ def train(
 
     evaluate: Callable[[Batch], Tensor] = torch.compile(loss_of) if compiled else loss_of
     steps = range(saved.step if saved else 0, schedule.steps)
-    batches = DataLoader(_Batches(task), batch_size=None, sampler=steps, num_workers=workers)
+    batches = DataLoader(_Batches(task, rank), batch_size=None, sampler=steps, num_workers=workers)
     for step, batch in zip(steps, batches, strict=True):
+        network.train(not schedule.keep_statistics)
         loss = evaluate({name: value.to(device) for name, value in batch.items()})
-        if not loss.isfinite():
-            raise KinesicError(f"the loss is not finite at step {step}: lower the recipe's rate")
         network.zero_grad()
         loss.backward()
+        rank.average(network, loss)
+        if not loss.isfinite():
+            raise KinesicError(f"the loss is not finite at step {step}: lower the recipe's rate")
         for optimiser in optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = rate_at(step, schedule)
             optimiser.step()
         done, figures = step + 1, None
-        if done % schedule.checkpoint_every == 0 or done == schedule.steps:
+        if rank.number == 0 and (done % schedule.checkpoint_every == 0 or done == schedule.steps):
             Checkpoint.of(recipe, done, network, optimisers).write(run / CHECKPOINT_NAME, True)
-            examples = task.batch([], CHECK_EXAMPLES, held_out=True)
-            figures = task.figures(predictions(network, examples["pixels"]), examples)
+            if check_examples:
+                examples = task.batch([], check_examples, held_out=True)
+                figures = task.figures(predictions(network, examples["pixels"]), examples)
         yield Report(done, loss.item(), figures)
 
 
 @torch.no_grad()
 def predictions(network: Network, pixels: np.ndarray) -> list[np.ndarray]:
-    was_training, device = network.training, next(network.parameters()).device
+    device = next(network.parameters()).device
     network.eval()
     parts = [network.predict(part.to(device)) for part in torch.from_numpy(pixels).split(32)]
-    network.train(was_training)
     return [torch.cat(output).cpu().numpy() for output in zip(*parts, strict=True)]
 
 
@@ -104,9 +116,14 @@ def _hardware() -> tuple[torch.device, torch.dtype]:
 
 def _take_matching_weights(network: Network, path: Path) -> None:
     own = network.state_dict()
+    stored = Checkpoint.read(path).part("network")
+    if (stem := "trunk.stem.0.weight") in own and stem in stored:
+        # The channels of further frames begin with no say.
+        more = max(own[stem].shape[1] - stored[stem].shape[1], 0)
+        stored[stem] = torch.nn.functional.pad(stored[stem], (0, 0, 0, 0, 0, more))
     matching = {
         name: value
-        for name, value in Checkpoint.read(path).part("network").items()
+        for name, value in stored.items()
         if name in own and own[name].shape == value.shape
     }
     if not any(value.ndim == 4 for value in matching.values()):

@@ -47,7 +47,7 @@ def optimisers_for(
     network: nn.Module, schedule: Schedule, precision: torch.dtype
 ) -> list[torch.optim.Optimizer]:
     kernels, matrices, vectors = [], [], []
-    for weight in network.parameters():
+    for weight in filter(lambda weight: weight.requires_grad, network.parameters()):
         if weight.ndim == 4 and weight.shape[-1] > 1:
             kernels.append(weight)
         elif weight.ndim > 1:

@@ -1,19 +1,20 @@
 """The labelled people of a recipe, and the backgrounds that their pictures give."""
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from kinesic.body.context import LEAST_FOR_A_MEAN, MEAN_FRAMES
 from kinesic.core.errors import KinesicError
-from kinesic.core.skeleton import ELBOWS, NOSE, SHOULDERS, WRISTS, frontal_width, neck_of
+from kinesic.core.skeleton import frontal_width, neck_of
 from kinesic.core.warp import Size, sample, view_around
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.datasets.figures import draw_figures
-from kinesic.datasets.labelled import LabelledPicture
+from kinesic.datasets.labelled import LabelledPicture, with_arms
 from kinesic.io.pictures import read_picture
 from kinesic.synth.patterns import random_pattern, stamp_emblem
 from kinesic.train.recipe import Recipe, Source
@@ -72,6 +73,10 @@ class PeoplePool:
         )
         self._cache: dict[LabelledPicture, tuple[np.ndarray, np.ndarray | None]] = {}
         self._cached_bytes = 0
+        self._means: dict[object, np.ndarray | None] = {}
+        self._groups: dict[tuple[int, str], list[Person]] = defaultdict(list)
+        for person in self._trained.people + held_out.people:
+            self._groups[person.source, person.picture.group].append(person)
 
     def draw(self, rng: np.random.Generator, held_out: bool = False) -> Person:
         return (self._held_out if held_out else self._trained).draw(rng)
@@ -94,11 +99,28 @@ class PeoplePool:
         if isinstance(picture, Path):
             picture = read_picture(picture)
         if isinstance(mask, Path):
-            mask = _with_arms(read_picture(mask, cv2.IMREAD_GRAYSCALE), person)
+            mask = with_arms(read_picture(mask, cv2.IMREAD_GRAYSCALE), person.xy, person.box[2])
         if self._cached_bytes < CACHE_BYTES:
             self._cache[labelled] = picture, mask
             self._cached_bytes += picture.nbytes
         return picture, mask
+
+    def mean_of(self, person: Person) -> np.ndarray | None:
+        """The mean picture of the person's video, if there is one."""
+        shape = self.pixels(person)[0].shape
+        key = person.picture.mean or (person.source, person.picture.group, shape)
+        if key not in self._means:
+            self._means[key] = self._find_mean(person, shape)
+        return self._means[key]
+
+    def _find_mean(self, person: Person, shape: tuple[int, ...]) -> np.ndarray | None:
+        if person.picture.mean is not None:
+            return cv2.resize(read_picture(person.picture.mean), shape[1::-1])
+        group = self._groups[person.source, person.picture.group][:MEAN_FRAMES]
+        alike = [picture for picture, _ in map(self.pixels, group) if picture.shape == shape]
+        if len(alike) < LEAST_FOR_A_MEAN:
+            return None
+        return cv2.convertScaleAbs(np.array(alike).mean(axis=0, dtype=np.float32))
 
     def clutter(self, rng: np.random.Generator, size: Size) -> np.ndarray:
         """A piece of any picture, people and all."""
@@ -157,18 +179,6 @@ def _piece_of(
     step = np.exp(rng.uniform(np.log(least), np.log(most)))
     view = view_around(centre, step, size, rng.normal(0, 0.1), rng.random() < 0.5)
     return sample(picture, view, size, fill=None)
-
-
-def _with_arms(mask: np.ndarray, person: Person) -> np.ndarray:
-    """A model's mask often misses a fast hand, which must not vanish with the background."""
-    xy, width = person.xy, person.box[2]
-    for shoulder, elbow, wrist in zip(xy[SHOULDERS], xy[ELBOWS], xy[WRISTS], strict=True):
-        hand = wrist + 0.25 * (wrist - elbow)
-        for a, b in ((shoulder, elbow), (elbow, hand), (xy[NOSE], xy[NOSE])):
-            if np.isfinite([a, b]).all():
-                ends = np.round([a, b]).astype(int).tolist()
-                cv2.line(mask, ends[0], ends[1], (255,), int(0.17 * width) + 1, cv2.LINE_AA)
-    return mask
 
 
 def _split(

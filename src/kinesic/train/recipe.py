@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -18,18 +18,20 @@ class Source(_Table):
 
     path: str | None = None
     """Relative to the data folder."""
-    drawn_figures: int = Field(0, ge=0)
+    drawn_figures: int = Field(default=0, ge=0)
     """How many pictures of our own figure to draw, in place of a path."""
-    scenes: int = Field(0, ge=0)
+    scenes: int = Field(default=0, ge=0)
     """How many depth scenes to render, of the head model at `path` or else of our simple one."""
-    share: float = Field(1.0, gt=0)
+    share: float = Field(default=1.0, gt=0)
     """Its part of each batch, against the other sets' shares."""
-    hold_out: float = Field(0.0, ge=0, lt=1)
+    hold_out: float = Field(default=0.0, ge=0, lt=1)
     """The part of its groups that is kept out of training, for the checks."""
     bystanders: bool | list[str] = True
     """Whether its pictures may show people who have no label, or the groups where they do."""
-    new_background: float = Field(0.0, ge=0, le=1)
+    new_background: float = Field(default=0.0, ge=0, le=1)
     """How often a masked person is put before another picture."""
+    model_labelled: bool = False
+    """Such a set is not used to calibrate confidence."""
     credit: str = ""
     terms: str = ""
 
@@ -41,26 +43,41 @@ class Network(_Table):
     channels: tuple[int, int, int, int] = (32, 64, 96, 160)
     blocks: tuple[int, int, int] = (1, 2, 2)
     head: int = Field(default=48, gt=0)
+    pretrained: str | None = None
+    """A ResNet-18 whose layers take the place of the stem and the first two stages."""
+
+
+class Video(_Table):
+    """The fields of `VideoInput`."""
+
+    frames: int = Field(default=1, ge=1, le=9)
+    apart: int = Field(default=1, ge=1, le=25)
+    differences: bool = False
+    mean: Literal["none", "video", "running"] = "none"
+    foreground: bool = False
 
 
 class Schedule(_Table):
     steps: int = Field(gt=0)
-    batch: int = Field(32, gt=1)
-    rate: float = Field(3e-3, gt=0)
-    weight_decay: float = Field(0.05, ge=0)
-    decay_share: float = Field(0.7, gt=0, le=1)
+    batch: int = Field(default=32, gt=1)
+    rate: float = Field(default=3e-3, gt=0)
+    weight_decay: float = Field(default=0.05, ge=0)
+    decay_share: float = Field(default=0.7, gt=0, le=1)
     """The last part of training, over which the rate falls to zero."""
-    checkpoint_every: int = Field(1000, gt=0)
+    keep_statistics: bool = False
+    """Leave batch normalisation as it is, when going on from trained weights with little data."""
+    checkpoint_every: int = Field(default=1000, gt=0)
 
 
 class Recipe(_Table):
-    version: int = Field(1, ge=1, le=1)
+    version: int = Field(default=1, ge=1, le=1)
     name: str
     task: str
-    seed: int = Field(0, ge=0)
+    seed: int = Field(default=0, ge=0)
     terms: str = ""
-    pixels: int = Field(160, ge=32, multiple_of=32)
+    pixels: int = Field(default=160, ge=32, multiple_of=32)
     network: Network = Network()
+    video: Video = Video()
     schedule: Schedule
     data: list[Source] = Field(min_length=1)
 

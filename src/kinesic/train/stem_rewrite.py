@@ -1,5 +1,6 @@
 """Rewriting a quantised graph's first layer into an equal one that runs much faster."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -24,14 +25,15 @@ def speed_up_stem(graph: onnx.GraphProto) -> None:
     stored = next(weight for weight in graph.initializer if weight.name == dequantised.input[0])
     kernel = to_array(stored)
     outputs, channels, height, width = kernel.shape
-    before = stride - padding
-    kernel = np.pad(kernel, ((0, 0), (0, 0), (0, 0), (before, 3 * stride - width - before)))
-    kernel = kernel.reshape(outputs, channels, height, 3, stride).transpose(0, 4, 1, 2, 3)
-    stored.CopyFrom(from_array(kernel.reshape(outputs, -1, height, 3), stored.name))
+    left = math.ceil(padding / stride)
+    before = left * stride - padding
+    taps = math.ceil((before + width) / stride)
+    kernel = np.pad(kernel, ((0, 0), (0, 0), (0, 0), (before, taps * stride - width - before)))
+    kernel = kernel.reshape(outputs, channels, height, taps, stride).transpose(0, 4, 1, 2, 3)
+    stored.CopyFrom(from_array(kernel.reshape(outputs, -1, height, taps), stored.name))
     del stem.attribute[:]
-    stem.attribute.extend(
-        [make_attribute("strides", [stride, 1]), make_attribute("pads", [padding, 1, padding, 1])]
-    )
+    pads = [padding, left, padding, taps - 1 - left]
+    stem.attribute.extend([make_attribute("strides", [stride, 1]), make_attribute("pads", pads)])
     stem.input[0] = "input_levels"
     graph.initializer.extend(
         [

@@ -33,8 +33,13 @@ class Task(ABC):
     def __init__(self, recipe: Recipe, data: Path) -> None:
         self.recipe = recipe
 
+    @staticmethod
     @abstractmethod
-    def network(self) -> Network: ...
+    def network_for(recipe: Recipe) -> Network: ...
+
+    def network(self) -> Network:
+        """One that is ready to be trained."""
+        return self.network_for(self.recipe)
 
     @abstractmethod
     def preprocessing(self) -> dict[str, Any]:
@@ -48,7 +53,14 @@ class Task(ABC):
     def figures(self, predicted: list[np.ndarray], truth: Example) -> dict[str, float]:
         """Shares of examples that came out right, in percent."""
 
-    def batch(self, seed: list[int], size: int, held_out: bool = False) -> Example:
-        rng = np.random.default_rng([self.recipe.seed, held_out, *seed])
-        examples = [self.example(rng, held_out) for _ in range(size)]
+    def calibration(self, predicted: list[np.ndarray], truth: Example) -> dict[str, list[float]]:
+        """For the card, from held-out examples."""
+        return {}
+
+    def batch(
+        self, seed: list[int], size: int, held_out: bool = False, part: slice = np.s_[:]
+    ) -> Example:
+        """Each example has a seed of its own, so that a part of a batch can be made alone."""
+        seeds = ([self.recipe.seed, held_out, at, *seed] for at in range(size)[part])
+        examples = [self.example(np.random.default_rng(own), held_out) for own in seeds]
         return {key: np.stack([example[key] for example in examples]) for key in examples[0]}

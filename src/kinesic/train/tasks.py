@@ -19,6 +19,10 @@ TASKS: dict[str, type[Task]] = {
 
 
 def task_for(recipe: Recipe, data: Path) -> Task:
+    return task_type(recipe)(recipe, data)
+
+
+def task_type(recipe: Recipe) -> type[Task]:
     if recipe.task not in TASKS:
         raise KinesicError(f"unknown task {recipe.task!r}: choose from {', '.join(TASKS)}")
-    return TASKS[recipe.task](recipe, data)
+    return TASKS[recipe.task]

@@ -34,7 +34,7 @@ class Calibration:
         """What the user passed comes before what the recording says."""
         return Calibration(self.camera or camera, self.unit or unit)
 
-    def image(self, stored: np.ndarray, source: Path) -> DepthImage:
+    def image(self, stored: np.ndarray, source: Path | str) -> DepthImage:
         if self.camera is None:
             raise KinesicError(f"{source} comes without intrinsics: {HOW_TO_PASS}")
         stored = stored[..., 0] if stored.ndim == 3 and stored.shape[2] == 1 else stored
@@ -51,14 +51,14 @@ class Calibration:
         return DepthImage(values, self.camera, unit, unit_is_assumed=self.unit is None)
 
 
-def not_depth(source: Path) -> KinesicError:
+def not_depth(source: Path | str) -> KinesicError:
     return KinesicError(
         f"{source} is 8-bit or colour, which has lost the distances: "
         "pass the 16-bit or float depth that the camera recorded"
     )
 
 
-def check_sense(images: list[DepthImage], source: Path) -> None:
+def check_sense(images: list[DepthImage], source: Path | str) -> None:
     """Refuse intrinsics that cannot be this recording's, and units that put it nowhere."""
     (width, height), camera = images[0].size, images[0].camera
     view = np.degrees(2 * np.arctan(np.array([width / camera.fx, height / camera.fy]) / 2))

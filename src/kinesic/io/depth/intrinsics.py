@@ -35,13 +35,17 @@ def camera_from(intrinsics: Intrinsics) -> Camera | None:
     return Camera(fx, fy, cx, cy, tuple(distortion))
 
 
-def camera_in_folder(folder: Path) -> Camera | None:
+def intrinsics_files(folder: Path) -> list[Path]:
     def is_intrinsics(path: Path) -> bool:
         name = path.name.lower()
         is_ros = "camera_info" in name and name.endswith((".yaml", ".yml"))
         return not name.startswith(".") and (is_ros or name in ("depth.cal", "intrinsics.json"))
 
-    files = sorted(filter(is_intrinsics, folder.iterdir()))
+    return sorted(filter(is_intrinsics, folder.iterdir()))
+
+
+def camera_in_folder(folder: Path) -> Camera | None:
+    files = intrinsics_files(folder)
     files = [path for path in files if "depth" in path.name.lower()] or files
     cameras = [read_intrinsics(path) for path in files]
     if any(not np.allclose(camera.matrix, cameras[0].matrix, atol=0.01) for camera in cameras):

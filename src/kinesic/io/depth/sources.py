@@ -7,8 +7,9 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Recording, Span
 from kinesic.io.depth.bags import DepthBag, is_bag
 from kinesic.io.depth.calibration import Calibration, check_sense
-from kinesic.io.depth.folder import DEPTH_SUFFIXES, DepthFiles
-from kinesic.io.depth.video import DepthVideo
+from kinesic.io.depth.folder import DEPTH_SUFFIXES, DepthFiles, read_depth_file
+from kinesic.io.depth.video import DepthVideo, has_depth
+from kinesic.io.pictures import PICTURE_SUFFIXES, files_in
 
 
 def open_depth(
@@ -25,6 +26,21 @@ def open_depth(
     if fps is not None:
         raise KinesicError(f"--fps is for folders of frames: {path} has its own timestamps")
     return DepthBag(path, calibration, topic) if is_bag(path) else DepthVideo(path, calibration)
+
+
+def is_depth(path: Path) -> bool:
+    """For the commands that take colour and depth alike."""
+    if is_bag(path):
+        return True
+    if not path.is_dir():
+        return path.suffix.lower() not in PICTURE_SUFFIXES and has_depth(path)
+    files = files_in(path, DEPTH_SUFFIXES)
+    first = next(
+        (file for file in files if "depth" in file.name.lower()), files[0] if files else None
+    )
+    return (
+        first is not None and (pixels := read_depth_file(first)).ndim == 2 and pixels.itemsize > 1
+    )
 
 
 def checked_samples(recording: Recording[DepthImage]) -> list[DepthImage]:

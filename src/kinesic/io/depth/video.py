@@ -72,6 +72,12 @@ class DepthVideo(Recording[DepthImage]):
         self.decoder.close()
 
 
+def has_depth(path: Path) -> bool:
+    with open_container(path) as container:
+        formats = (s.format for s in video_streams(container, path) if s.codec_context)
+        return any(own and own.name.startswith(_DEPTH_FORMATS) for own in formats)
+
+
 def _depth_stream(container: InputContainer, path: Path) -> VideoStream:
     """Infrared has the same pixel format as depth, so the title decides."""
     streams = video_streams(container, path)

@@ -1,13 +1,17 @@
 """`kinesic eval`."""
 
 from pathlib import Path
-from typing import Annotated
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from kinesic.cli import options as shared
 from kinesic.cli.terminal import progress_bar, say
 from kinesic.core.errors import KinesicError
+
+if TYPE_CHECKING:
+    from kinesic.body.estimate import BodyEstimator
 
 
 def command(
@@ -21,9 +25,13 @@ def command(
         Path, Option("--output", "-o", help="Where the plot goes: .png, .svg or .pdf.")
     ] = Path("accuracy.png"),
     stills: shared.Stills = False,
-    model: Annotated[
-        str | None, Option(help="A file from `kinesic export`, or `accurate` for heads.")
+    stress: Annotated[
+        bool, Option("--stress", help="Score bodies under blur, low light and more, in a table.")
+    ] = False,
+    keep: Annotated[
+        Path | None, Option(help="Keep the pictures of --stress here, to run another tool on.")
     ] = None,
+    model: shared.Model = None,
     finder: shared.Finder = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
@@ -34,16 +42,20 @@ def command(
     from kinesic.evaluate.body_report import body_table, evaluate_bodies
     from kinesic.evaluate.head_report import evaluate_heads, head_plot, head_table
     from kinesic.evaluate.plots import body_plot, check_plot
-    from kinesic.head.job import open_estimator
     from kinesic.io.atomic import atomic_output
+    from kinesic.jobs.job import HeadJob
 
     recordings = [] if find_labels(data) else biwi_recordings(data)
-    if recordings and predictions:
-        raise KinesicError("--predictions scores bodies only")
+    if recordings and (predictions or stress):
+        raise KinesicError("--predictions and --stress score bodies only")
+    if stress or keep:
+        _stress(data, BodyEstimator.open(finder, model), predictions, keep, overwrite)
+        return
     check_plot(plot, overwrite, data)
     with progress_bar("Tracking") as progress:
         if recordings:
-            heads = evaluate_heads(recordings, *open_estimator(model, finder), stills, progress)
+            estimator = HeadJob((), model=model, finder=finder).estimator()
+            heads = evaluate_heads(recordings, estimator, model == "accurate", stills, progress)
             table, figure = head_table(heads), head_plot(heads)
         else:
             tracker = predictions or BodyEstimator.open(finder, model)
@@ -53,3 +65,16 @@ def command(
     with atomic_output(plot, overwrite) as partial:
         figure.savefig(partial)
     say(f"Wrote {plot}")
+
+
+def _stress(
+    data: Path, estimator: "BodyEstimator", other: Path | None, keep: Path | None, overwrite: bool
+) -> None:
+    from kinesic.evaluate.body_report import evaluate_stresses, stress_table
+    from kinesic.evaluate.stress import OWN_FILES
+    from kinesic.io.atomic import atomic_folder
+
+    place = atomic_folder(keep, overwrite, OWN_FILES, [data]) if keep else TemporaryDirectory()
+    with place as folder, progress_bar("Tracking") as progress:
+        scores = evaluate_stresses(data, estimator, Path(folder), other, progress)
+    print(stress_table(scores))

@@ -1,4 +1,4 @@
-"""Opening what the user names for head tracking: the sensors, and the model."""
+"""Opening what the user names for head tracking: one sensor, or several."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -7,21 +7,11 @@ from typing import Any
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Recording
-from kinesic.head.estimate import HeadEstimator
 from kinesic.io.depth.calibration import Calibration
 from kinesic.io.depth.folder import DEPTH_SUFFIXES
 from kinesic.io.depth.intrinsics import Intrinsics, camera_from
 from kinesic.io.depth.sources import open_depth
 from kinesic.io.sources import Source, existing_paths
-from kinesic.models.model import ModelPath
-
-ACCURATE = "accurate"
-
-
-def open_estimator(model: ModelPath, finder: ModelPath) -> tuple[HeadEstimator, bool]:
-    """Also whether `model` asks for the surface fit."""
-    named = str(model) in (ACCURATE, "default")
-    return HeadEstimator.open(finder, None if named else model), str(model) == ACCURATE
 
 
 @contextmanager

@@ -1,0 +1,66 @@
+"""Events as named tiers, and the curves that go beside them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinesic.analysis.attention import ATTENTION_TIERS, attention_of
+from kinesic.analysis.events import Event
+from kinesic.analysis.measures import events_of, speed_curves, tiers_of
+from kinesic.analysis.motion import BodyMotion, Motion
+from kinesic.analysis.zones import Zones
+
+
+@dataclass(frozen=True)
+class Tier:
+    person: int
+    name: str
+    events: list[Event]
+
+    @property
+    def title(self) -> str:
+        return f"person{self.person}_{self.name}"
+
+    def milliseconds(self, origin: float = 0.0) -> list[tuple[int, int, str]]:
+        """The events that last, counted from `origin`."""
+        spans = (
+            (max(round(1000 * (e.start - origin)), 0), round(1000 * (e.end - origin)), e.label)
+            for e in self.events
+        )
+        return [span for span in spans if span[1] > span[0]]
+
+
+@dataclass(frozen=True)
+class Curve:
+    person: int
+    name: str
+    unit: str
+    places: slice
+    values: np.ndarray
+
+    @property
+    def title(self) -> str:
+        return f"person{self.person}_{self.name}_speed"
+
+    @property
+    def highest(self) -> int:
+        """A top for its axis that one glitch does not set."""
+        known = self.values[np.isfinite(self.values)]
+        return max(math.ceil(np.percentile(known, 99.9)), 1) if len(known) else 1
+
+
+def tiers_for(motion: Motion, zones: Zones) -> list[Tier]:
+    events, names = events_of(motion), tiers_of(motion)
+    if not isinstance(motion, BodyMotion):
+        events += attention_of(motion, zones).events
+        names += ATTENTION_TIERS
+    return [Tier(motion.person, name, [e for e in events if e.tier == name]) for name in names]
+
+
+def curves_for(motion: Motion) -> list[Curve]:
+    unit = "shoulder widths/s" if isinstance(motion, BodyMotion) else "degrees/s"
+    return [
+        Curve(motion.person, name, unit, motion.places, values)
+        for name, values in speed_curves(motion).items()
+    ]

@@ -1,0 +1,53 @@
+"""Curves for ELAN's time series viewer: a CSV file, and the XML that describes it."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement
+
+import numpy as np
+
+from kinesic.annotations.tiers import Curve
+
+_PROVIDER = "mpi.eudico.client.annotator.timeseries.csv.CSVServiceProvider"
+_COLOURS = {"left_hand": "230,120,0", "right_hand": "0,120,215"}
+_ROWS_AT_ONCE = 2048
+
+
+def write_curves(path: Path, time: np.ndarray, curves: Sequence[Curve]) -> None:
+    """No header, and NaN for gaps, since ELAN reads an empty cell as 0."""
+    with open(path, "w", newline="") as file:
+        for first in range(0, len(time), _ROWS_AT_ONCE):
+            places = np.arange(first, min(first + _ROWS_AT_ONCE, len(time)))
+            block = np.full((len(places), 1 + len(curves)), np.nan)
+            block[:, 0] = time[places]
+            for column, curve in enumerate(curves, 1):
+                own = (places >= curve.places.start) & (places < curve.places.stop)
+                block[own, column] = curve.values[places[own] - curve.places.start]
+            line = ",".join(["%.3f"] * block.shape[1]) + "\n"
+            file.write((line * len(block) % tuple(block.ravel().tolist())).replace("nan", "NaN"))
+
+
+def new_configuration() -> Element:
+    return Element("timeseries", date=now(), version="1.0")
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def add_source(configuration: Element, url: str, curves: Sequence[Curve]) -> None:
+    for earlier in configuration.findall("tracksource"):
+        if earlier.get("source-url") == url:
+            configuration.remove(earlier)
+    settings = {"sample-type": "Discontinuous Rate", "source-url": url, "time-column": "0"}
+    source = SubElement(configuration, "tracksource", settings)
+    SubElement(source, "property", key="provider", value=_PROVIDER)
+    for column, curve in enumerate(curves, 1):
+        track = SubElement(source, "track", derivative="0", name=curve.title)
+        SubElement(track, "property", key="detect-range", value="false")
+        SubElement(SubElement(track, "sample-position"), "pos", col=str(column), row="0")
+        SubElement(track, "description").text = curve.title.replace("_", " ")
+        SubElement(track, "units").text = curve.unit
+        SubElement(track, "range", max=f"{curve.highest:.1f}", min="0.0")
+        SubElement(track, "color").text = _COLOURS.get(curve.name, "90,90,90")

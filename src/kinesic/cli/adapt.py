@@ -1,0 +1,38 @@
+"""`kinesic adapt`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from kinesic.cli import options as shared
+from kinesic.cli.terminal import progress_bar, say
+from kinesic.core.errors import require
+
+
+def command(
+    source: Annotated[Path, Argument(help="A video of one signer, or a folder of stills.")],
+    output: shared.NewModel,
+    labels: Annotated[
+        Path | None,
+        Option(help="Frames that you labelled. Default: the viewer's corrections, if any."),
+    ] = None,
+    steps: Annotated[int | None, Option(min=1, help="Default: more for more frames.")] = None,
+    fps: shared.Fps = None,
+    overwrite: shared.Overwrite = False,
+) -> None:
+    """Personalise the default model to one person. Use the result with --model."""
+    require("kinesic.train.adapt", "train")
+    from kinesic.io.sources import existing_paths, open_footage
+    from kinesic.tracks.corrections import corrections_for
+    from kinesic.train.adapt import adapt
+
+    labels = existing_paths(labels)[0] if labels else corrections_for(source)
+    if labels:
+        say(f"Using the labels in {labels}")
+    with (
+        open_footage(source, fps, stills=source.is_dir() and not fps) as recording,
+        progress_bar("Adapting") as progress,
+    ):
+        adapt(recording, output, labels, steps, overwrite, progress, report=print)
+    say(f"Wrote {output}")

@@ -1,0 +1,117 @@
+"""The input of the commands that take a recording or saved tracks."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kinesic.cli.terminal import progress_bar, say
+from kinesic.cli.tracking import finish, summary, with_corrections
+from kinesic.core.errors import KinesicError
+from kinesic.core.recording import Recording
+from kinesic.io.depth.bags import BAG_SUFFIXES
+from kinesic.io.depth.sources import is_depth
+from kinesic.io.sources import VIDEO_SUFFIXES, existing_paths, open_footage
+from kinesic.jobs.job import BodyJob, HeadJob, Job
+from kinesic.tracking.options import Options
+from kinesic.tracks.base import Tracks
+from kinesic.tracks.corrections import corrections_for
+from kinesic.tracks.formats.choose import holds_tracks, read_tracks
+from kinesic.tracks.formats.known import Known
+
+
+@dataclass
+class Input:
+    source: Path
+    named_recording: Path | None = None
+    named_corrections: Path | None = None
+    fps: float | None = None
+    person: int | None = None
+    model: str | None = None
+    intrinsics: Any = None
+
+    def __post_init__(self) -> None:
+        named = (self.source, self.named_recording, self.named_corrections)
+        self.files = existing_paths([path for path in named if path])
+        self.is_saved = holds_tracks(self.source)
+        if self.is_saved and self.model:
+            raise KinesicError(f"{self.source} is tracked already, so --model does not apply")
+        if not self.is_saved and self.named_recording:
+            raise KinesicError("--recording goes with saved tracks")
+
+    @property
+    def stem(self) -> str:
+        return self.source.resolve().stem
+
+    @cached_property
+    def kind(self) -> str:
+        return (
+            self.as_tracked.kind if self.is_saved else "head" if is_depth(self.source) else "body"
+        )
+
+    @cached_property
+    def recording(self) -> Path | None:
+        if not self.is_saved:
+            return self.source
+        stated = Path(self.as_tracked.about.source)
+        places = [self.named_recording, stated, self.source.parent / stated.name, self._beside]
+        return next((p for p in places if p and p.exists() and not holds_tracks(p)), None)
+
+    @cached_property
+    def _beside(self) -> Path | None:
+        stem, source = self.stem, self.source.resolve()
+        found = [
+            path
+            for path in source.parent.iterdir()
+            if path.stem == stem and not holds_tracks(path)
+            if path.suffix.lower() in VIDEO_SUFFIXES | BAG_SUFFIXES
+            or (path.is_dir() and not path.suffix)
+        ]
+        return found[0] if len(found) == 1 else None
+
+    def job_for(self, recording: Path, fps: float | None) -> Job:
+        source, options = (recording,), Options(person=self.person)
+        if is_depth(recording):
+            return HeadJob(source, options, fps, self.model, intrinsics=self.intrinsics)
+        return BodyJob(source, options, fps, self.model)
+
+    @cached_property
+    def as_tracked(self) -> Tracks:
+        """Without corrections."""
+        if self.is_saved:
+            tracks = self._read()
+            return tracks if self.person is None else tracks.person(self.person)
+        job, began = self.job_for(self.source, self.fps), time.perf_counter()
+        with job.open() as recordings, progress_bar("Tracking") as progress:
+            tracks = job.track(recordings, progress)
+        say(summary(tracks, time.perf_counter() - began))
+        return tracks
+
+    def _read(self) -> Tracks:
+        recording = self.named_recording or self._beside
+        return read_tracks(self.source, Known(recording, self.fps, self._look_at))
+
+    def _look_at(self, recording: Path) -> Recording[Any]:
+        """Only for its size and times, so a folder of frames needs no rate."""
+        with open_footage(recording, None, stills=True) as opened:
+            return opened
+
+    @cached_property
+    def corrections(self) -> Path | None:
+        return self.named_corrections or corrections_for(self.source, self.recording or self.source)
+
+    @cached_property
+    def tracks(self) -> Tracks:
+        return with_corrections(self.as_tracked, self.corrections)
+
+    def sized_tracks(self) -> Tracks:
+        """With the size of the picture, if it can be known."""
+        if min(self.tracks.about.size) or self.recording is None or self.kind == "head":
+            return self.tracks
+        about = replace(self.tracks.about, size=self._look_at(self.recording).size)
+        return replace(self.tracks, about=about)
+
+    def finish(self, written: Sequence[Path]) -> None:
+        finish(written, () if self.is_saved else self.tracks.damage, self.source)

@@ -1,0 +1,69 @@
+"""A file's sound, in step with its timestamps."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import av
+import numpy as np
+from av.container import InputContainer
+
+from kinesic.io.containers import open_container, packets_of
+
+SAMPLE_RATE = 48_000
+
+
+def has_sound(source: InputContainer) -> bool:
+    return bool(source.streams.audio) and source.streams.audio[0].codec_context is not None
+
+
+def read_sound(path: Path, start: float, seconds: float) -> np.ndarray:
+    """One channel from a timestamp on. It is empty if the file has no sound there."""
+    parts, missing = [np.zeros(0, np.float32)], round(seconds * SAMPLE_RATE)
+    with open_container(path) as source:
+        if has_sound(source):
+            with suppress(av.FFmpegError):
+                source.seek(int((start - 1) * av.time_base))
+            for block in samples_from(source, start, "mono"):
+                parts.append(block[0, :missing])
+                if (missing := missing - len(parts[-1])) == 0:
+                    break
+    return np.concatenate(parts)
+
+
+def samples_from(source: InputContainer, start: float, layout: str) -> Iterator[np.ndarray]:
+    """Blocks from the timestamp `start` on, with silence where the source has none."""
+    position = None
+    for time, samples in _decoded(source, layout):
+        due = round((time - start) * SAMPLE_RATE)
+        if position is None:
+            position = min(due, 0)
+        if due - position > 0.04 * SAMPLE_RATE:
+            for at in range(max(position, 0), due, 1024):
+                yield np.zeros((len(samples), min(1024, due - at)), np.float32)
+            position = due
+        if position + samples.shape[1] > 0:
+            yield samples[:, max(-position, 0) :]
+        position += samples.shape[1]
+
+
+def _decoded(source: InputContainer, layout: str) -> Iterator[tuple[float, np.ndarray]]:
+    def form(frame: av.AudioFrame) -> tuple[str, str, int]:
+        return frame.format.name, frame.layout.name, frame.sample_rate
+
+    for _, frames in itertools.groupby(_readable(source), form):
+        resampler = av.AudioResampler("fltp", layout, SAMPLE_RATE)
+        for frame in frames:
+            time, frame.pts = frame.time or 0.0, None
+            for resampled in resampler.resample(frame):
+                yield time, resampled.to_ndarray()
+
+
+def _readable(source: InputContainer) -> Iterator[av.AudioFrame]:
+    stream = source.streams.audio[0]
+    for packet in packets_of(source, stream):
+        try:
+            yield from stream.decode(packet)
+        except av.FFmpegError:
+            continue

@@ -1,0 +1,1 @@
+"""Whole runs: resuming them, batches of them, and clusters."""

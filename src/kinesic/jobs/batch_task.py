@@ -1,0 +1,103 @@
+"""What a batch's worker does with one file."""
+
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from kinesic.analysis.doubt import doubtful_frames
+from kinesic.analysis.motion import Motion
+from kinesic.core.errors import KinesicError
+from kinesic.core.recording import Span
+from kinesic.io.depth.intrinsics import intrinsics_files
+from kinesic.io.pictures import picture_bytes
+from kinesic.jobs import storage
+from kinesic.jobs.job import Job, Recordings
+from kinesic.jobs.manifest import DAMAGED, DONE, FAILED, Entry
+from kinesic.jobs.outputs import Output
+from kinesic.jobs.run import Watcher, cluster_helper, run
+from kinesic.jobs.staging import staged
+from kinesic.jobs.stamps import content_of
+from kinesic.jobs.workers import Beat
+from kinesic.tracking.options import Progress
+from kinesic.tracks.base import Tracks
+
+_THUMBNAIL_HEIGHT = 180
+
+
+@dataclass(frozen=True)
+class Task:
+    job: Job
+    folder: Path
+    entry: Entry
+    format: str
+    overwrite: bool
+    ray: str | None
+
+
+def inputs_of(source: Path, kind: str) -> list[Path]:
+    beside = kind == "head" and not source.is_dir()
+    return [source, *(intrinsics_files(source.parent) if beside else ())]
+
+
+class _Beating(Watcher):
+    def __init__(self, beat: Beat, origin: str | None) -> None:
+        super().__init__(origin)
+        self.beat = beat
+
+    def stage(self, name: str) -> AbstractContextManager[Progress]:
+        return nullcontext(lambda done, total: self.beat(done / total))
+
+
+def work(task: Task, beat: Beat) -> Entry:
+    entry, target = task.entry, task.folder / task.entry.output
+    try:
+        if not storage.is_remote(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+        with staged(task.job, [Output(target, task.format)], task.overwrite) as local:
+            job, watcher = local.job, _Beating(beat, local.origin)
+            with job.open() as recordings:
+                beat(0)
+                content = content_of(inputs_of(job.source[0], job.kind))
+                helper = cluster_helper(task.ray, local.origin)
+                tracks = run(job, recordings, local.outputs, task.overwrite, watcher, helper)
+                figures, picture = _review(job, recordings, tracks)
+        if picture is not None:
+            storage.write_bytes(task.folder / entry.thumbnail, picture)
+    except Exception as error:
+        is_plain = isinstance(error, KinesicError | OSError)
+        return replace(entry, state=FAILED, message=str(error) if is_plain else repr(error))
+    state, message = (DAMAGED, "; ".join(tracks.damage[:3])) if tracks.damage else (DONE, "")
+    return replace(entry, state=state, message=message, content=content, figures=figures)
+
+
+def _review(
+    job: Job, recordings: Recordings, tracks: Tracks
+) -> tuple[dict[str, float], bytes | None]:
+    """Figures on the first person, and a picture from the chunk where they are most doubtful."""
+    first = int(tracks.people[0])
+    lost, unsure = doubtful_frames(
+        Motion(tracks, first, np.flatnonzero(tracks.row_person == first))
+    )
+    window = np.ones(min(int(2 * tracks.timeline.rate) + 1, len(lost)))
+    worst = float(tracks.time[np.convolve(lost | unsure, window, "same").argmax()])
+    figures = {
+        "frames": len(tracks.frame),
+        "seconds": round(float(tracks.time[-1] - tracks.time[0]) + 1 / tracks.timeline.rate, 2),
+        "people": len(np.unique(tracks.row_person[tracks.row_is_seen])),
+        "lost": round(float(lost.mean()), 4),
+        "doubtful": round(float((lost | unsure).mean()), 4),
+        "worst_at": round(worst, 2),
+    }
+    for chunk in recordings[0].chunks(Span(worst, worst + 1e-3)):
+        for frame in recordings[0].frames(chunk, []):
+            if frame.image is not None and frame.time >= tracks.time[0] - 1e-5:
+                place = int(np.searchsorted(tracks.time, frame.time - 1e-5))
+                canvas = job.draw(tracks, frame.image, tracks.rows_at(place))
+                zoom = _THUMBNAIL_HEIGHT / len(canvas)
+                size = max(round(canvas.shape[1] * zoom), 1), _THUMBNAIL_HEIGHT
+                small = cv2.resize(canvas, size, interpolation=cv2.INTER_AREA)
+                return figures, picture_bytes(small, ".jpg", quality=80)
+    return figures, None

@@ -1,0 +1,91 @@
+"""Finished chunks on disk, so that a run can go on where it stopped.
+
+SQLite makes each entry whole or absent whenever the process dies, and its lock keeps a second run
+out. Entries carry checksums, in case the machine itself goes down.
+"""
+
+import io
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from kinesic.core.errors import KinesicError
+from kinesic.io.archive import Packed, read_archive, write_archive
+from kinesic.io.atomic import hidden_beside
+
+_VERSION = 1
+_KEY = "key"
+
+
+class Journal:
+    def __init__(self, output: Path, key: str) -> None:
+        """What was kept under another `key` is thrown away."""
+        self.output, self.path = output, hidden_beside(output, ".work")
+        self._lock = threading.Lock()
+        with self._errors():
+            try:
+                self._open(f"{_VERSION} {key}".encode())
+            except sqlite3.DatabaseError as error:
+                if isinstance(error, sqlite3.OperationalError):
+                    raise
+                self._remove()
+                self._open(f"{_VERSION} {key}".encode())
+
+    def _open(self, key: bytes) -> None:
+        self._base = sqlite3.connect(self.path, 0.2, isolation_level=None, check_same_thread=False)
+        self._base.executescript(
+            """PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA cache_size = 32;
+            BEGIN EXCLUSIVE; CREATE TABLE IF NOT EXISTS work (name BLOB PRIMARY KEY, value BLOB);
+            COMMIT"""
+        )
+        if self._read(_KEY) != key:
+            self._base.execute("DELETE FROM work")
+            self._write(_KEY, key)
+        self.resumed = self._base.execute("SELECT count(*) FROM work").fetchone()[0] > 1
+
+    def get(self, name: str) -> Packed | None:
+        with suppress(KinesicError, sqlite3.DatabaseError):
+            return read_archive(stored) if (stored := self._read(name)) else None
+        return None
+
+    def put(self, name: str, result: Packed) -> None:
+        write_archive(stored := io.BytesIO(), *result)
+        with self._errors():
+            self._write(name, stored.getvalue())
+
+    def _read(self, name: str) -> bytes | None:
+        with self._lock:
+            rows = self._base.execute("SELECT value FROM work WHERE name = ?", [ascii(name)])
+            return next((value for (value,) in rows.fetchall()), None)
+
+    def _write(self, name: str, value: bytes) -> None:
+        with self._lock:
+            self._base.execute("REPLACE INTO work VALUES (?, ?)", [ascii(name), value])
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise KinesicError(f"another run is writing {self.output}") from error
+            # Not the input's fault, so what is done is kept.
+            raise OSError(f"cannot keep work beside {self.output}: {error}") from error
+
+    def _remove(self) -> None:
+        self._base.close()
+        for path in (Path(f"{self.path}-journal"), self.path):
+            path.unlink(missing_ok=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        """Work is kept only for a run that may do better when it is tried again."""
+        if kind is None or (issubclass(kind, KinesicError) and not self.resumed):
+            self._remove()
+        else:
+            self._base.close()

@@ -1,0 +1,66 @@
+"""The files that a run is asked for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from kinesic.body.masks import OWN_FILES, write_masks
+from kinesic.core.errors import KinesicError
+from kinesic.io.atomic import atomic_folder, check_folder, check_output
+from kinesic.io.video_writer import WRITTEN_SUFFIXES
+from kinesic.jobs.job import Job, Recordings
+from kinesic.tracking.options import Progress
+from kinesic.tracks.base import Tracks
+from kinesic.tracks.body import BodyTracks
+from kinesic.tracks.formats.choose import checked_format, write_tracks
+from kinesic.tracks.overlay import write_overlay
+
+OVERLAY, MASKS = "overlay", "masks"
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    format: str | None = None
+    """A format of tracks, OVERLAY or MASKS. None for the one that the suffix names."""
+
+    @classmethod
+    def named(cls, path: Path, format: str | None) -> "Output":
+        return cls(path, OVERLAY if path.suffix.lower() in WRITTEN_SUFFIXES else format)
+
+    @property
+    def reads_recording(self) -> bool:
+        return self.format in (OVERLAY, MASKS)
+
+    def check(
+        self, job: Job, recordings: Recordings, overwrite: bool, inputs: Sequence[Path]
+    ) -> None:
+        if self.format == MASKS:
+            check_folder(self.path, overwrite, OWN_FILES)
+        elif self.format == OVERLAY:
+            if np.isnan(recordings[0].times[0]):
+                raise KinesicError("an overlay needs frames that have times: pass --fps")
+            check_output(self.path, overwrite, inputs)
+        else:
+            checked_format(self.path, self.format, job.kind, overwrite, inputs)
+
+    def write(
+        self,
+        job: Job,
+        recordings: Recordings,
+        tracks: Tracks,
+        overwrite: bool,
+        progress: Progress | None,
+    ) -> None:
+        recording = recordings[0]
+        if self.format == MASKS and isinstance(tracks, BodyTracks):
+            with atomic_folder(self.path, overwrite, OWN_FILES, job.source) as folder:
+                write_masks(folder, recording, tracks, job.estimator(), progress)
+        elif self.format == OVERLAY:
+            draw = partial(job.draw, tracks)
+            write_overlay(self.path, recording, tracks, draw, overwrite, progress)
+        else:
+            write_tracks(tracks, self.path, self.format, overwrite)

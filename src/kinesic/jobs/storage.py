@@ -1,0 +1,105 @@
+"""Files here or on S3. What lies on S3 is worked on as a local copy."""
+
+import getpass
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, cast
+
+from kinesic.core.errors import KinesicError, require
+from kinesic.io.atomic import atomic_output
+from kinesic.io.depth.intrinsics import intrinsics_files
+from kinesic.jobs.stamps import digest_of, stamp_of
+
+
+def location(text: str) -> Path:
+    """A path, or an object that acts as one for an s3:// URL."""
+    if not re.match(r"\w\w+://", text):
+        return Path(text)
+    if not text.startswith("s3://"):
+        raise KinesicError(f"cannot open {text}: of URLs, only s3:// is supported")
+    require("s3fs", "s3")
+    return cast(Path, require("upath", "s3").UPath(text, use_listings_cache=False))
+
+
+def is_remote(path: Path) -> bool:
+    return str(path).startswith("s3://")
+
+
+def _file_system(path: Any) -> Any:
+    return path.fs
+
+
+@contextmanager
+def reaching(path: Path) -> Iterator[None]:
+    """Turns the many errors of the S3 libraries into one line."""
+    try:
+        yield
+    except Exception as error:
+        if not is_remote(path) or isinstance(error, KinesicError):
+            raise
+        raise OSError(f"cannot reach {path}: {type(error).__name__}: {error}") from error
+
+
+def stamp(paths: list[Path]) -> str:
+    if not is_remote(paths[0]):
+        return stamp_of(paths)
+    with reaching(paths[0]):
+        found = [_file_system(path).info(str(path)) for path in paths]
+    return digest_of([(info["size"], info.get("ETag")) for info in found])
+
+
+def workshop(*of: object) -> Path:
+    """A private local folder, which is the same each time for the same things."""
+    folder = Path(tempfile.gettempdir(), f"kinesic-{digest_of([getpass.getuser(), *map(str, of)])}")
+    folder.mkdir(0o700, exist_ok=True)
+    # Only its owner can do this, so a folder that somebody else put there is refused.
+    folder.chmod(0o700)
+    return folder
+
+
+def fetch(source: Path, folder: Path, with_intrinsics: bool) -> Path:
+    """A copy in `folder`, unless an earlier try left one."""
+    with reaching(source):
+        if not source.is_file():
+            raise KinesicError(f"{source} does not exist, or is not one file")
+        files = [source, *(intrinsics_files(source.parent) if with_intrinsics else ())]
+        (folder := folder / stamp(files)).mkdir(exist_ok=True)
+        for file in files:
+            if not (folder / file.name).exists():
+                with atomic_output(folder / file.name, overwrite=True) as partial:
+                    _file_system(file).get_file(str(file), str(partial))
+    return folder / source.name
+
+
+def check_target(target: Path, overwrite: bool, source: Path) -> None:
+    with reaching(target):
+        if target == source:
+            raise KinesicError(f"{target} is an input, and is never replaced")
+        if not overwrite and target.exists():
+            raise KinesicError(f"{target} exists: pass --overwrite to replace it")
+
+
+def publish(file: Path, target: Path) -> None:
+    """An object on S3 appears whole or not at all."""
+    if file.is_dir():
+        raise KinesicError(f"cannot write {target}: only single files go to S3")
+    with reaching(target):
+        _file_system(target).put_file(str(file), str(target))
+
+
+def write_bytes(target: Path, content: bytes) -> None:
+    if is_remote(target):
+        with reaching(target):
+            target.write_bytes(content)
+    else:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_output(target, overwrite=True) as partial:
+            partial.write_bytes(content)
+
+
+def discard(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)

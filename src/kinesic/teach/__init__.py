@@ -1,0 +1,1 @@
+"""Labelling users' own footage with a teacher."""

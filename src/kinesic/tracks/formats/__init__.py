@@ -1,0 +1,1 @@
+"""Tracks in files: one module a format."""

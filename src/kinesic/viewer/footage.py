@@ -1,0 +1,89 @@
+"""The recording as the page gets it: one JPEG a frame, and its sound in short pieces.
+
+A browser plays few formats, and cannot tell which frame it shows. So all decoding is ours.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack
+from typing import Any, Self
+
+import numpy as np
+
+from kinesic.core.camera import Camera
+from kinesic.core.depth import DepthImage
+from kinesic.core.recording import Frame, Recording, Span
+from kinesic.core.warp import rescaling
+from kinesic.head.draw import coloured
+from kinesic.io.pictures import picture_bytes
+from kinesic.io.sound import read_sound
+
+SOUND_SECONDS = 2
+_LONGEST_SIDE = 1280
+_KEPT_PIXELS = 10**8
+_DECODED_THROUGH = 3.0
+"""Seconds ahead that are quicker to decode through than to start afresh."""
+
+
+class Footage:
+    def __init__(
+        self,
+        opener: Callable[[], AbstractContextManager[Sequence[Recording[Any]]]],
+        times: np.ndarray,
+    ) -> None:
+        self._stack = ExitStack()
+        # Readers keep their place for each thread, and some may be used on one only.
+        self._thread = ThreadPoolExecutor(1)
+        self.recording = self._thread.submit(
+            lambda: self._stack.enter_context(opener())[0]
+        ).result()
+        self.times, self.size = times, self.recording.size
+        self._coming: Iterator[Frame[Any]] = iter(())
+        self._recent: deque[Frame[Any]] = deque(
+            maxlen=int(np.clip(_KEPT_PIXELS / np.prod(self.size), 2, 120))
+        )
+        self.camera: Camera | None = getattr(
+            self._thread.submit(self._first_image).result(), "camera", None
+        )
+
+    def picture(self, place: int) -> bytes | None:
+        image = self._thread.submit(self._image_at, place).result()
+        if image is None:
+            return None
+        if isinstance(image, DepthImage):
+            return picture_bytes(coloured(image), ".jpg", quality=88)
+        width, height = (
+            max(round(side * min(1, _LONGEST_SIDE / max(self.size))), 1) for side in self.size
+        )
+        view = rescaling(self.size[0] / width, self.size[1] / height)
+        return picture_bytes(image.crop(view, (width, height)), ".jpg", quality=88)
+
+    def sound(self, piece: int) -> bytes:
+        if (origin := self.recording.sound_origin) is None:
+            return b""
+        samples = read_sound(self.recording.path, origin + piece * SOUND_SECONDS, SOUND_SECONDS)
+        return samples.astype("<f4").tobytes()
+
+    def _first_image(self) -> Any:
+        return next(filter(None, map(self._image_at, range(min(len(self.times), 30)))), None)
+
+    def _image_at(self, place: int) -> Any:
+        time, recent = self.times[place], self._recent
+        steps = np.diff(self.times[max(place - 1, 0) : place + 2])
+        near = steps.min() / 2 + 1e-5 if len(steps) else 0.02
+        if not recent or not recent[0].time - near <= time <= recent[-1].time + _DECODED_THROUGH:
+            recent.clear()
+            chunks = self.recording.chunks(Span(time - near))
+            self._coming = (frame for chunk in chunks for frame in self.recording.frames(chunk, []))
+        while (not recent or recent[-1].time < time - near) and (frame := next(self._coming, None)):
+            recent.append(frame)
+        nearest = min(recent, key=lambda frame: abs(frame.time - time), default=None)
+        return nearest.image if nearest and abs(nearest.time - time) <= near else None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._thread.submit(self._stack.close).result()
+        self._thread.shutdown()

@@ -1,0 +1,143 @@
+import json
+import socket
+import struct
+import threading
+
+import numpy as np
+import pytest
+from pythonosc.osc_packet import OscPacket
+from support.clips import ACTOR, RATE, SIZE, demo_pictures, encode
+from support.commands import assert_refused, start
+from support.commands import kinesic as command
+from support.depth import LENS, SITTER, sitter_frames, write_folder
+from support.depth import RATE as DEPTH_RATE
+
+import kinesic
+from kinesic.analysis.zones import Zones
+from kinesic.core.rotation import angle_between, from_angles
+from kinesic.live.filter import OneEuro
+from kinesic.live.newest import Newest
+from kinesic.live.trackers import HeadPose
+from kinesic.live.watch import Watch
+from kinesic.synth.gesture_clip import studio
+
+
+@pytest.fixture
+def receiver():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as own:
+        own.bind(("127.0.0.1", 0))
+        own.settimeout(5)
+        yield own
+
+
+def test_bodies_frame_by_frame():
+    tracker, errors = kinesic.BodyTracker(), []
+    for number, picture in enumerate(demo_pictures()):
+        (pose,) = tracker.update(picture, number / RATE)
+        errors.append(np.linalg.norm(pose.xy - ACTOR.joints(number / RATE), axis=1) / ACTOR.width)
+        assert pose.person == 0
+    assert np.max(errors) < 0.25
+    assert tracker.update(studio(SIZE), 6.0) == []
+    assert [pose.person for pose in tracker.update(demo_pictures()[0], 6.5)] == [0]
+    with pytest.raises(kinesic.KinesicError, match="backwards"):
+        tracker.update(studio(SIZE), 1.0)
+    with pytest.raises(kinesic.KinesicError, match="uint8"):
+        tracker.update(studio(SIZE) / 255)
+
+
+def test_heads_frame_by_frame():
+    tracker, errors = kinesic.HeadTracker(tuple(LENS.values())), []
+    for number, depth in enumerate(sitter_frames()):
+        (pose,), truth = (
+            tracker.update(depth, number / DEPTH_RATE),
+            SITTER.pose(number / DEPTH_RATE),
+        )
+        errors.append(
+            (angle_between(pose.rotation, truth[:3, :3]), *np.abs(pose.position - truth[:3, 3]))
+        )
+    assert (np.mean(errors, axis=0) < (5, 8, 8, 8)).all()
+    with pytest.raises(kinesic.KinesicError, match="intrinsics"):
+        kinesic.HeadTracker().update(sitter_frames()[0])
+
+
+def test_the_filter_calms_a_rest_and_keeps_up_with_a_dash():
+    smooth, time = OneEuro(), np.arange(120) / 30
+    truth = 400 * np.clip(time - 3, 0, None)
+    noisy = truth + np.random.default_rng(0).normal(0, 1, 120)
+    out = np.array([smooth(t, np.array([[x]]), 10)[0, 0] for t, x in zip(time, noisy, strict=True)])
+    assert out[30:90].std() < 0.5
+    assert np.abs(out - truth)[-15:].max() < 400 * 0.01
+
+
+def test_a_slow_reader_gets_the_newest_frame():
+    taken, sent = threading.Event(), threading.Event()
+
+    def frames():
+        yield 0.0, "first"
+        taken.wait()
+        yield from ((float(number), number) for number in range(1, 10))
+        sent.set()
+
+    with Newest(frames) as newest:
+        arrivals = iter(newest)
+        assert next(arrivals).image == "first"
+        taken.set()
+        sent.wait()
+        assert [arrival.number for arrival in arrivals] == [9]
+    assert newest.dropped == 8
+
+
+def test_a_long_look_away_is_announced_while_it_lasts():
+    watch, events, zones = Watch(Zones()), [], []
+    for time in np.arange(0, 9, 0.1):
+        rotation = from_angles(30, -15, 0) @ from_angles(50 * (4 < time < 7.05), 0, 0)
+        attention = watch.update(
+            time, [] if time > 8.5 else [HeadPose(0, np.zeros(3), rotation, 1)]
+        )
+        events += [(name, round(time, 1)) for name, _, _ in attention.events]
+        zones += [attention.zone] * (attention.zone not in zones[-1:])
+    assert zones == ["unknown", "road", "away", "road", "unknown"]
+    assert events == [("look_away", 6.1), ("look_back", 7.2)]
+
+
+def test_a_paced_file_gives_json_lines_and_osc(clip, receiver):
+    result = command("live", clip, "--frames", 10, "--json", "--osc", receiver.getsockname()[1])
+    lines = list(map(json.loads, result.stdout.splitlines()))
+    assert [line["time"] for line in lines] == [line["frame"] / RATE for line in lines]
+    wrist = lines[0]["people"][0]["left_wrist"]
+    np.testing.assert_allclose(wrist[:2], ACTOR.joints(lines[0]["time"])[7], atol=10)
+    messages = {
+        m.message.address: m.message.params for m in OscPacket(receiver.recv(9000)).messages
+    }
+    assert messages["/kinesic/0/left_wrist"] == pytest.approx(wrist)
+    assert (len(lines), "99th percentile" in result.stderr) == (10, True)
+
+
+def test_opentrack_gets_its_own_signs_and_units(tmp_path, receiver):
+    folder = write_folder(tmp_path / "depth", [sitter_frames()[27]] * 3)
+    result = command(
+        "live", folder, "--fps", 15, "--opentrack", f"localhost:{receiver.getsockname()[1]}"
+    )
+    assert (result.returncode, result.stdout) == (0, "")
+    yaw, pitch, roll = SITTER.angles(27 / DEPTH_RATE)
+    x, y, z = SITTER.pose(27 / DEPTH_RATE)[:3, 3] / 10
+    packet = struct.unpack("<6d", receiver.recv(99))
+    np.testing.assert_allclose(packet[:3], (x, -y, z), atol=1.2)
+    np.testing.assert_allclose(packet[3:], (yaw, -pitch, roll), atol=6)
+
+
+def test_a_stream(tmp_path):
+    video = encode(tmp_path / "a.ts", demo_pictures()[:40], options={"tune": "zerolatency"})
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(60)
+        live = start("live", f"tcp://127.0.0.1:{server.getsockname()[1]}")
+        with server.accept()[0] as connection:
+            connection.sendall(video.read_bytes())
+    last = json.loads(live.communicate()[0].splitlines()[-1])
+    assert (live.returncode, last["frame"], len(last["people"])) == (0, 39, 1)
+
+
+def test_what_cannot_work_is_refused(clip):
+    assert_refused(command("live", clip, "--opentrack", 4242), "depth")
+    assert_refused(command("live", clip, "--osc", "nine"), "HOST:PORT")
+    assert_refused(command("live", "97"), "no webcam 97")
