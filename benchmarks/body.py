@@ -1,9 +1,11 @@
 """kinesic beside MediaPipe Pose, in one run. See docs/benchmarks.md."""
 
 import argparse
+import itertools
 import sys
 from pathlib import Path
 
+import cv2
 import footage
 import numpy as np
 from measure import KINESIC, cost_of, run, show
@@ -12,19 +14,22 @@ import kinesic
 from kinesic.body.estimate import BodyEstimator
 from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, SHOULDERS, WRISTS, frontal_width
 from kinesic.datasets.body_sets import load_body_set
+from kinesic.evaluate.body_predictions import read_predictions, run_on
 from kinesic.evaluate.body_report import evaluate_bodies
+from kinesic.evaluate.body_score import files_of, score_bodies
+from kinesic.evaluate.stress import STRESSES, stressed
 from kinesic.io.read_table import read_table
 
 PEER = Path(__file__).with_name("peer.py")
 LABELLED = "body/youtube_pose_val"
 DECODE = "import av, sys\nfor _ in av.open(sys.argv[1]).decode(video=0): pass"
+OURS = ("default", "accurate")
 SEVEN = [NOSE, *SHOULDERS, *ELBOWS, *WRISTS]
 
 
-def ours(setup, video, runs=1):
-    return cost_of(
-        *KINESIC, "body", video, "-o", setup.scratch / "ours.csv", "--overwrite", runs=runs
-    )
+def ours(setup, video, *options, runs=1):
+    output = setup.scratch / "ours.csv"
+    return cost_of(*KINESIC, "body", video, "-o", output, "--overwrite", *options, runs=runs)
 
 
 def theirs(setup, model, source):
@@ -32,14 +37,37 @@ def theirs(setup, model, source):
 
 
 def accuracy(setup):
-    """all joints at 0.2, wrists at 0.2, all joints at 0.1"""
-    for model in (None, *setup.models):
-        if model:
+    """all joints at 0.2, wrists at 0.2, all at 0.1; wrists' calibration error and AUROC"""
+    for model in (*OURS, *setup.models):
+        if model in OURS:
+            tracker = BodyEstimator.open(pose=model)
+        else:
             theirs(setup, model, setup.data / LABELLED)
-        tracker = setup.scratch / "theirs.csv" if model else BodyEstimator.open()
+            tracker = setup.scratch / "theirs.csv"
         score = evaluate_bodies(setup.data / LABELLED, tracker)
         figures = score.accuracy(0.2), score.accuracy(0.2, WRISTS), score.accuracy(0.1)
-        show(f"MediaPipe {model}" if model else "kinesic", "  ".join(f"{f:.1f}%" for f in figures))
+        line = "  ".join(f"{figure:.1f}%" for figure in figures)
+        if (wrists := score.reliability(WRISTS)).is_measurable:
+            line += f"  {wrists.calibration_error:.3f}  {wrists.auroc:.3f}"
+        show(f"{'kinesic' if model in OURS else 'MediaPipe'} {model}", line)
+
+
+def stress(setup):
+    """all joints and wrists at 0.2, on every fourth picture"""
+    pictures = load_body_set(setup.data / LABELLED)[::4]
+    models = {name: BodyEstimator.open(pose=name) for name in OURS}
+    for name in STRESSES:
+        changed = stressed(pictures, name, setup.scratch / name, models["accurate"])
+        found = {own: run_on(files_of(changed), model) for own, model in models.items()}
+        for model in setup.models:
+            theirs(setup, model, setup.scratch / name)
+            found[model] = read_predictions(setup.scratch / "theirs.csv", files_of(changed))
+        scores = {who: score_bodies(changed, own, True) for who, own in found.items()}
+        cells = (
+            f"{who} {s.accuracy(0.2):.1f} {s.accuracy(0.2, WRISTS):.1f}"
+            for who, s in scores.items()
+        )
+        show(name, "   ".join(cells))
 
 
 def speed(setup):
@@ -48,12 +76,23 @@ def speed(setup):
     for video in (setup.data / "video/val/one_minute.mp4", joined):
         own = ours(setup, video, runs=5)
         show(f"{video.name}, kinesic", own)
+        show(f"{video.name}, kinesic accurate", ours(setup, video, "--model", "accurate"))
         show(f"{video.name}, decoding alone", cost_of(sys.executable, "-c", DECODE, video, runs=3))
         for model in setup.models:
             cost = theirs(setup, model, video)
             show(
                 f"{video.name}, MediaPipe {model}", f"{cost}  {cost.wall / own.wall:.1f} times ours"
             )
+
+
+def full_hd(setup):
+    """20 s of one_minute.mp4, enlarged to 1080p"""
+    frames = itertools.islice(footage.frames_of(setup.data / "video/val/one_minute.mp4"), 600)
+    video = footage.write_clip(
+        setup.scratch / "hd.mp4", (cv2.resize(f, (1920, 1080)) for f in frames)
+    )
+    show("kinesic", ours(setup, video, runs=3))
+    show("decoding alone", cost_of(sys.executable, "-c", DECODE, video, runs=3))
 
 
 def memory(setup):
@@ -131,4 +170,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", default=".peer/bin/python", help="a Python that has MediaPipe")
     parser.add_argument("--models", nargs="*", default=["lite", "full", "heavy"])
-    run(parser, [accuracy, speed, memory, jitter, fast_hands, hidden_wrists, invented])
+    run(
+        parser,
+        [accuracy, stress, speed, full_hd, memory, jitter, fast_hands, hidden_wrists, invented],
+    )

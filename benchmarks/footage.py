@@ -43,7 +43,7 @@ def repeated(source: Path, times: int, path: Path) -> Path:
         for turn in range(times):
             with av.open(source) as file:
                 for packet in filter(lambda packet: packet.size, file.demux(video=0)):
-                    shift = turn * file.streams.video[0].duration
+                    shift = round(turn * file.duration / av.time_base / packet.time_base)
                     packet.pts, packet.dts = packet.pts + shift, packet.dts + shift
                     packet.stream = stream
                     target.mux(packet)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from kinesic.core.errors import DamagedRecordingWarning, KinesicError
+from kinesic.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from kinesic.api import (
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
         track_head,
     )
 
-__version__ = "0.1.0"
 __all__ = [
     "BodyTracker",
     "BodyTracks",

@@ -9,13 +9,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kinesic import __version__
 from kinesic.body.context import in_context
 from kinesic.body.draw import draw_bodies
 from kinesic.body.estimate import BodyEstimator
 from kinesic.body.track import track as track_bodies
 from kinesic.core.errors import KinesicError, require
 from kinesic.core.recording import Recording
+from kinesic.core.version import __version__
 from kinesic.head.draw import draw_heads
 from kinesic.head.estimate import HeadEstimator
 from kinesic.head.sensors import open_sensors

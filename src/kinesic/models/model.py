@@ -28,9 +28,9 @@ class Model:
     def __init__(self, graph: bytes) -> None:
         try:
             self._session = open_session(graph)
+            metadata = self._session.get_modelmeta().custom_metadata_map
         except Exception as error:  # ONNX Runtime's errors share no other base.
             raise KinesicError("it is not an ONNX model") from error
-        metadata = self._session.get_modelmeta().custom_metadata_map
         self.card = ModelCard.from_json(metadata.get(CARD_KEY, ""))
         self.checksum = zlib.crc32(graph)
 

@@ -1,9 +1,10 @@
 """Running a recording's chunks side by side, and joining their results."""
 
-import itertools
 import threading
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 
@@ -66,31 +67,33 @@ def map_chunks(
     work: Work[SeenT],
     options: Options,
     progress: Progress | None,
-) -> list[Packed]:
-    """Work on each chunk, unless the options' store has its result for this stage."""
+) -> Generator[Packed, None, None]:
+    """Each chunk's result in turn: from the options' store, or else worked out."""
     span, store = options.span, options.store
     total = int(np.count_nonzero(span.holds(recording.times)))
-    chunks = recording.chunks(span)
-    done = {c: store.get(work_name(stage, recording, c)) if store else None for c in chunks}
-    count = itertools.count(1 + sum(len(chunk) for chunk in chunks if done[chunk]))
-    cancelled = threading.Event()
+    done, cancelled = 0, threading.Event()
 
-    def on_frame() -> None:
+    def advance(frames: int = 1) -> None:
+        nonlocal done
         if cancelled.is_set():
             raise CancelledError
+        done += frames
         if progress:
-            progress(min(next(count), total), total)
+            progress(min(done, total), total)
 
     def run(chunk: range) -> Packed:
-        if (result := done[chunk]) is None:
-            result = work_on(recording, chunk, span, work, on_frame)
-            if store:
-                store.put(work_name(stage, recording, chunk), result)
+        name = work_name(stage, recording, chunk)
+        if store and (result := store.get(name)):
+            advance(len(chunk))
+            return result
+        result = work_on(recording, chunk, span, work, advance)
+        if store:
+            store.put(name, result)
         return result
 
     with ThreadPoolExecutor(options.thread_count) as pool:
         try:
-            return list(pool.map(run, chunks))
+            yield from pool.map(run, recording.chunks(span))
         finally:
             cancelled.set()
 
@@ -108,44 +111,57 @@ def run_chunks(
     options: Options,
     progress: Progress | None = None,
 ) -> Sightings:
-    span, stills = options.span, is_stills(recording, options)
-    packed = map_chunks(recording, SIGHT, partial(sight, estimator, stills), options, progress)
-    results = list(map(ChunkResult.unpacked, packed))
-    faults = [*recording.faults, *(fault for result in results for fault in result.faults)]
-    faults = [f for f in faults if span.holds(f.time)]
-    results = [result for result in results if len(result.times)]
-    if not results:
+    stills, joined = is_stills(recording, options), _Joined()
+    work = partial(sight, estimator, stills)
+    with closing(map_chunks(recording, SIGHT, work, options, progress)) as results:
+        for packed in results:
+            joined.add(ChunkResult.unpacked(packed))
+    if not joined.frames:
         length = recording.times[-1]
         raise KinesicError(f"no frame lies in that span: the last one is at {length:.2f} s")
-    return _joined(results, recording, estimator.value_shape, stills, faults)
-
-
-def _joined(
-    results: list[ChunkResult],
-    recording: Recording[SeenT],
-    value_shape: tuple[int, ...],
-    stills: bool,
-    faults: list[Fault],
-) -> Sightings:
-    for before, after in itertools.pairwise(results):
-        if len(before.ends) and len(after.ends):
-            after.changes[0] = change_between(before.ends[1], after.ends[0])
-    times = np.concatenate([result.times for result in results])
-    changes = np.concatenate([result.changes for result in results])
-    names = (file or recording.path.name for result in results for file in result.files)
+    times = joined["times"]
     timeline = Timeline(
         frame=recording.number_of_first(times) + np.arange(len(times)),
         time=times.round(6),
-        shot=np.arange(len(times)) if stills else np.cumsum(find_cuts(changes)),
-        file=tuple(names) if stills else None,
+        shot=np.arange(len(times)) if stills else np.cumsum(find_cuts(joined["changes"])),
+        file=tuple(file or recording.path.name for file in joined.files) if stills else None,
     )
-    first_frames = np.cumsum([0] + [len(result.times) for result in results])
-    first_tracklets = np.cumsum([0] + [len(result.appearances) for result in results])
+    faults = [f for f in (*recording.faults, *joined.faults) if options.span.holds(f.time)]
+    estimates = Estimates(**{name: joined[name] for name in Estimates.__annotations__})
     return Sightings(
-        timeline=timeline,
-        frame=np.concatenate([r.frame + first_frames[at] for at, r in enumerate(results)]),
-        tracklet=np.concatenate([r.tracklet + first_tracklets[at] for at, r in enumerate(results)]),
-        estimates=Estimates.joined([result.estimates for result in results], value_shape),
-        appearances=[look for result in results for look in result.appearances],
-        faults=faults,
+        timeline, joined["frame"], joined["tracklet"], estimates, joined.appearances, faults
     )
+
+
+class _Joined:
+    """Chunks end to end. Arrays grow in place, so that hours are never held twice."""
+
+    def __init__(self) -> None:
+        self.frames = 0
+        self.files: list[str | None] = []
+        self.faults: list[Fault] = []
+        self.appearances: list[np.ndarray] = []
+        self._bytes: dict[str, bytearray] = defaultdict(bytearray)
+        self._latest: dict[str, np.ndarray] = {}
+        self._thumbnail: np.ndarray | None = None
+
+    def add(self, chunk: ChunkResult) -> None:
+        self.faults += chunk.faults
+        if len(chunk.ends):
+            chunk.changes[0] = change_between(self._thumbnail, chunk.ends[0])
+            self._thumbnail = chunk.ends[1]
+        self._latest = vars(chunk.estimates) | {
+            "times": chunk.times,
+            "changes": chunk.changes,
+            "frame": chunk.frame + self.frames,
+            "tracklet": chunk.tracklet + len(self.appearances),
+        }
+        for name, values in self._latest.items():
+            self._bytes[name] += values.tobytes()
+        self.frames += len(chunk.times)
+        self.files += chunk.files
+        self.appearances.extend(chunk.appearances)
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        like = self._latest[name]
+        return np.frombuffer(self._bytes[name], like.dtype).reshape(-1, *like.shape[1:])

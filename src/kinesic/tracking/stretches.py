@@ -12,6 +12,7 @@ from kinesic.tracking.people import NOBODY
 
 _LONGEST_BREAK = 0.5
 _JUMP = 0.6
+_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Stretch:
     frames: np.ndarray
     time: np.ndarray
     values: np.ndarray
-    """NaN in the frames where the person was lost."""
+    """NaN in the frames where the person was lost. It may share the sightings' memory."""
     size: float
 
 
@@ -39,7 +40,11 @@ def stretches_of(sightings: Sightings, person: np.ndarray) -> Iterator[Stretch]:
         for part in np.split(rows, np.flatnonzero(breaks) + 1):
             seen = sightings.frame[part]
             span = np.arange(seen[0], seen[-1] + 1)
-            values = np.full((len(span), *estimates.values.shape[1:]), np.nan, np.float32)
-            values[seen - seen[0]] = estimates.values[part]
+            if len(part) == len(span) and (np.diff(part) == 1).all():
+                values = estimates.values[part[0] : part[-1] + 1]
+            else:
+                values = np.full((len(span), *estimates.values.shape[1:]), np.nan, np.float32)
+                for some in np.array_split(np.arange(len(part)), 1 + len(part) // _ROWS_AT_ONCE):
+                    values[seen[some] - seen[0]] = estimates.values[part[some]]
             size = float(np.median(estimates.boxes[part, 2]))
             yield Stretch(int(person[rows[0]]), span, timeline.time[span], values, size)

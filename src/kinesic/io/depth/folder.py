@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from tokenize import TokenError
 
 import cv2
 import numpy as np
@@ -31,7 +32,7 @@ def read_depth_file(path: Path) -> np.ndarray:
         if suffix == ".npy":
             # Mapping first, so that a header cannot ask for more memory than the file holds.
             return np.array(np.load(path, mmap_mode="r", allow_pickle=False))
-    except (ValueError, EOFError, OSError, SyntaxError, TypeError) as error:
+    except (ValueError, EOFError, OSError, SyntaxError, TypeError, TokenError) as error:
         raise KinesicError(f"{path} is not a readable array") from error
     return read_picture(path, cv2.IMREAD_UNCHANGED)
 
