@@ -11,6 +11,7 @@ from measure import KINESIC, cost_of, run, show
 
 import kinesic
 from kinesic.core.rotation import angle_between
+from kinesic.core.warp import inside
 from kinesic.datasets.biwi import biwi_recordings
 from kinesic.evaluate.head_report import evaluate_heads
 from kinesic.evaluate.head_score import mean_of
@@ -106,6 +107,13 @@ def rooms(setup):
     )
     millimetres, degrees, confidence = found.T
     show(f"rendered, {len(found)} heads", f"{np.mean(millimetres <= 20):.1%}")
+    frames = (cv2.imread(str(setup.scratch / f"rooms/{at}.png"), -1) for at in range(len(heads)))
+    shown = np.array(
+        [_is_in_view(d, p) for d, poses in zip(frames, heads, strict=True) for p in poses]
+    )
+    near = np.array([pose[2, 3] < 1500 for poses in heads for pose in poses])
+    for name, chosen in (("in view", shown), ("in view and within 1.5 m", shown & near)):
+        show(f"of those, the {chosen.sum()} {name}", f"{np.mean(millimetres[chosen] <= 20):.1%}")
     degrees = degrees[millimetres < 100][np.argsort(confidence[millimetres < 100])]
     doubtful, rest = np.split(degrees, [len(degrees) // 10])
     show(
@@ -123,6 +131,18 @@ def rooms(setup):
     tracks = kinesic.track_head(write_frames(setup.scratch / "pasted", frames, KINECT), stills=True)
     apart = np.array([nearest(tracks, at, pose)[0] for at, (_, pose) in enumerate(real)])
     show(f"biwi_frames pasted in, {len(real)} times", f"{np.mean(apart <= 20):.1%}")
+
+
+def _is_in_view(depth, pose):
+    """Turned at most 90 degrees from the camera, with under a quarter hidden or out of frame."""
+    place = pose[:3, 3]
+    pixels = KINECT.project(place + np.mgrid[-70:70:9j, -70:70:9j, :1].reshape(3, -1).T).astype(int)
+    pixels = pixels[inside(pixels, KINECT.size)]
+    readings = depth[pixels[:, 1], pixels[:, 0]]
+    return (
+        pose[:3, 2] @ place > 0
+        and np.sum((readings == 0) | (readings > place[2] - 110)) > 0.75 * 81
+    )
 
 
 def _pasted(rng, model, depth, place):

@@ -81,6 +81,8 @@ def test_the_command_with_zones_of_ones_own(tmp_path):
         ("[50, 20]", "50", "two angles"),
         ("[[zone]]\nname", "[[zones]]\nname", "zone"),
         ("1.5", "1,5", "line 2"),
+        ("15", '"15"', "without quotes"),
+        (ZONES, "", "empty"),
     ],
 )
 def test_bad_zones_name_their_fault(tmp_path, old, new, cause):

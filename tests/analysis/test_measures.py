@@ -69,10 +69,10 @@ def test_each_shot_has_its_own_scale_and_a_cut_is_no_movement():
     assert frames.filter(like="speed").max().max() == 0
 
 
-@pytest.mark.parametrize("gap", ["empty", "filled", "dropped"])
+@pytest.mark.parametrize("gap", ["empty", "filled", "dropped", "none"])
 def test_a_jump_across_a_gap_is_no_movement(gap):
     time, xy, filled = np.arange(100) / 25, standing(100), np.zeros((100, 11), bool)
-    xy[:, LEFT, 1] -= 120 * np.clip((np.arange(100) - 47) / 5, 0, 1)
+    xy[:, LEFT, 1] -= 120 * np.clip((np.arange(100) - 47) / (1 if gap == "none" else 5), 0, 1)
     filled[48:52, LEFT] = gap == "filled"
     if gap == "empty":
         xy[48:52, LEFT] = np.nan

@@ -72,7 +72,11 @@ def start_s3(folder):
 
 def test_a_cluster_is_never_started(clip, tmp_path):
     assert_refused(kinesic("body", clip, "--ray", "local", cwd=tmp_path), "running cluster")
-    assert_refused(kinesic("body", "https://example.invalid/a.mp4", cwd=tmp_path), "only s3://")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        assert_refused(kinesic("batch", "body", clip, "-o", tmp_path, "--ray", address), "no Ray")
+        assert_refused(kinesic("body", f"https://{address}/a.mp4", cwd=tmp_path), "only s3://")
 
 
 @isolated

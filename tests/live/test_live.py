@@ -65,7 +65,7 @@ def test_the_filter_calms_a_rest_and_keeps_up_with_a_dash():
     truth = 400 * np.clip(time - 3, 0, None)
     noisy = truth + np.random.default_rng(0).normal(0, 1, 120)
     out = np.array([smooth(t, np.array([[x]]), 10)[0, 0] for t, x in zip(time, noisy, strict=True)])
-    assert out[30:90].std() < 0.5
+    assert np.diff(out[30:90]).std() < 0.4 * np.diff(noisy[30:90]).std()
     assert np.abs(out - truth)[-15:].max() < 400 * 0.01
 
 

@@ -40,6 +40,7 @@ def assert_same(read, written, names=("time", "confidence", "filled", "shot", "p
 
 SAVED_AS = {
     "plain": lambda text: text,
+    "old Mac": lambda text: text.replace("\n", "\r"),
     "semicolons": lambda text: text.replace(",", ";").replace(".", ",").replace("\n", "\r\n"),
     "tabs and a title": lambda text: (
         "\ufeffMy tracks\n\n" + text.replace(",", "\t").upper() + "\t\t\n"

@@ -29,7 +29,7 @@ class LookAway:
 
     @property
     def is_long(self) -> bool:
-        return self.end - self.start > self.limit + 1e-6
+        return bool(self.end - self.start > self.limit + 1e-6)
 
     def update(self, zone: str, start: float, end: float) -> tuple[float, float] | None:
         """Note that the head pointed at `zone` over a span. Gives a long look that is now over."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinesic.analysis.events import Event, runs_of
-from kinesic.analysis.motion import Motion
+from kinesic.analysis.motion import BodyMotion, Motion
 from kinesic.core.skeleton import WRISTS
 
 DOUBTFUL_BELOW = {"body": 0.6, "head": 0.4}
@@ -14,7 +14,8 @@ def doubtful_frames(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
     """Where the person is lost, and where a wrist or the head is unsure or filled in."""
     confidence, filled = motion.field("confidence"), motion.field("filled")
     lost, unsure = np.isnan(confidence), (confidence < DOUBTFUL_BELOW[motion.tracks.kind]) | filled
-    if motion.tracks.kind == "body":
+    if isinstance(motion, BodyMotion):
+        unsure |= motion.jumps
         return lost.all(axis=1), unsure[:, WRISTS].any(axis=1)
     return lost, unsure
 

@@ -15,6 +15,8 @@ from kinesic.tracks.body import BodyTracks
 
 _LEAP = 2.5
 """A step of this many usual ones between two frames is a gap."""
+_LEAST_JUMP, _LONGEST_JUMP = 0.3, 0.07
+"""Shoulder widths, and seconds."""
 
 
 class Motion:
@@ -83,12 +85,21 @@ class BodyMotion(Motion):
         for shot in runs_of(np.ones(len(pixels), bool), np.diff(self.shot, prepend=-1) != 0):
             self.scale[shot] = body_scale(pixels[shot])
         self.xy = pixels / self.scale[:, None, None]
+        self.jumps = self._jumps()
+        """Where a joint is suddenly elsewhere: the tracker has changed its mind. It is a gap."""
+        self.xy[self.jumps] = np.nan
         self.neck = neck_of(self.xy)
         for run in runs_of(np.ones(len(pixels), bool), self.breaks):
             # A hand often hides a shoulder, and the neck has not gone far meanwhile.
             if (seen := np.isfinite(self.neck[run, 0])).any():
                 for axis in self.neck[run].T:
                     axis[:] = np.interp(self.time[run], self.time[run][seen], axis[seen])
+
+    def _jumps(self) -> np.ndarray:
+        steps = np.linalg.norm(np.diff(self.xy, axis=0, prepend=self.xy[:1]), axis=-1)
+        steps[self.breaks | (np.diff(self.time, prepend=0) > _LONGEST_JUMP)] = 0
+        around = np.pad(steps, ((1, 1), (0, 0)))
+        return (steps > _LEAST_JUMP) & (steps > 4 * np.fmax(np.fmax(around[:-2], around[2:]), 0))
 
     def hand(self, wrist: int) -> Hand:
         place = self.xy[:, wrist]

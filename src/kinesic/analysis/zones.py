@@ -61,6 +61,8 @@ class Zones:
             return cls()
         try:
             fields = _lowered(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+            if not fields:
+                raise ValueError("it is empty")
             if fields.pop("version", 1) != 1:
                 raise ValueError("it comes from a newer kinesic")
             seconds = float(fields.pop("look_away_seconds", cls.look_away_seconds))
@@ -83,7 +85,11 @@ def _lowered(table: dict[str, Any]) -> dict[str, Any]:
 
 def _zone(fields: dict[str, Any]) -> Zone:
     name = str(fields.get("name", "")).strip()
-    if not name or not name.isprintable() or name.lower() in (UNKNOWN, AWAY):
+    if (
+        not name
+        or re.search(r"[\x00-\x1f\x7f-\x9f\ufffe\uffff]", name)
+        or name.lower() in (UNKNOWN, AWAY)
+    ):
         raise ValueError(f"each zone needs a name on one line, other than {UNKNOWN} and {AWAY}")
     if stray := fields.keys() - _KEYS:
         raise ValueError(f"{name} has the unknown key {min(stray)}")
@@ -94,9 +100,15 @@ def _zone(fields: dict[str, Any]) -> Zone:
     attentive = fields.get("attentive", name.lower() == "road")
     pairs: dict[str, Any] = {k: fields[k] for k in ("yaw", "pitch", "centre") if k in fields}
     for key, pair in pairs.items():
-        if not (isinstance(pair, list) and len(pair) == 2 and all(abs(v) <= 180 for v in pair)):
+        if not (isinstance(pair, list) and len(pair) == 2 and all(map(_is_angle, pair))):
             raise ValueError(f"{name}: {key} takes two angles in degrees, such as [-20, 20]")
         pairs[key] = tuple(pair if key == "centre" else sorted(pair))
-    if not isinstance(attentive, bool) or not 0 < fields.get("radius", 180) <= 180:
-        raise ValueError(f"{name}: attentive is true or false, and a radius is up to 180 degrees")
-    return Zone(name, attentive, radius=fields.get("radius", 180), **pairs)
+    if not isinstance(attentive, bool):
+        raise ValueError(f"{name}: attentive takes true or false, without quotes")
+    if not (_is_angle(radius := fields.get("radius", 180)) and radius > 0):
+        raise ValueError(f"{name}: radius takes up to 180 degrees, without quotes")
+    return Zone(name, attentive, radius=radius, **pairs)
+
+
+def _is_angle(value: object) -> bool:
+    return isinstance(value, int | float) and abs(value) <= 180

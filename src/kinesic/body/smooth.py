@@ -52,4 +52,4 @@ def _drop_glitches(joint: np.ndarray, close: np.ndarray, width: float) -> None:
     leap = np.minimum(_distance(now, before), _distance(now, after))
     leaps = leap > 0.3 * width + 2 * _distance(before, after)
     lone = np.isnan(before[:, 0]) & np.isnan(after[:, 0])
-    now[close & (leaps | lone) & (now[:, 2] < 0.5)] = np.nan
+    now[close & (leaps & (now[:, 2] < 0.95) | lone & (now[:, 2] < 0.7))] = np.nan

@@ -1,6 +1,7 @@
 """The `kinesic` command. Each command imports its libraries when it runs, to start quickly."""
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -58,6 +59,8 @@ def main() -> None:
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
     # Being told to stop then removes unfinished files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _add_commands("".join(sys.argv[1:2]))
         app(with_zero_value(sys.argv[1:]), prog_name="kinesic")

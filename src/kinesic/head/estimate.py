@@ -8,7 +8,7 @@ import numpy as np
 from kinesic.core.depth import DepthImage
 from kinesic.core.rotation import nearest_rotation, turned_towards
 from kinesic.head.crop import HeadCrop
-from kinesic.head.find import HeadFinder, boxes_of, centres_of
+from kinesic.head.find import HeadFinder, boxes_of, centres_of, other_starts
 from kinesic.head.pose import POSE_VALUES, confidence_for, packed
 from kinesic.models.model import Model, ModelPath
 from kinesic.tracking.estimator import Estimates, Estimator
@@ -18,6 +18,7 @@ _SETTLED = 6.0
 """Millimetres between where the network looked and where it puts the head."""
 _MIRROR = np.array([-1.0, 1.0, 1.0])
 _SEAT = 250.0
+_SURE = 0.6
 _LEAST_READINGS = 0.04
 _LEAST_CONFIDENCE = 0.06
 """Below this the rotation is expected to be over 24 degrees off: a guess, not a measurement."""
@@ -25,7 +26,7 @@ _LEAST_CONFIDENCE = 0.06
 
 class HeadEstimator(Estimator[DepthImage]):
     value_shape = (POSE_VALUES,)
-    least_evidence = 2.0
+    least_evidence = 4.0
 
     def __init__(self, finder: Model, pose: Model) -> None:
         self.finder, self.pose = HeadFinder(finder), pose
@@ -41,6 +42,19 @@ class HeadEstimator(Estimator[DepthImage]):
     def appearance(self, image: DepthImage, box: np.ndarray) -> np.ndarray:
         """Depth shows no colours, so whoever comes back to a seat is taken for its owner."""
         return centres_of(box[None], image.camera)[0] / _SEAT
+
+    def confirm(self, image: DepthImage, box: np.ndarray) -> Estimates:
+        """A headrest or a hand can mislead the first look, so a doubtful one gets other starts."""
+        first = self.estimate([image], box[None])
+        if first.quality[0] >= _SURE:
+            return first
+        starts = other_starts(image, box)
+        if not len(starts):
+            return first
+        tries = Estimates.joined(
+            [first, self.estimate([image] * len(starts), starts)], self.value_shape
+        )
+        return tries[[int(tries.quality.argmax())]]
 
     def estimate(self, images: Sequence[DepthImage], boxes: np.ndarray) -> Estimates:
         camera, count = images[0].camera, len(images)

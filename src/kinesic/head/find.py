@@ -4,7 +4,7 @@ import numpy as np
 
 from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
-from kinesic.core.warp import rescaling, through
+from kinesic.core.warp import inside, rescaling, through
 from kinesic.head.crop import HEAD_SIZE, finder_input
 from kinesic.models.finder_map import finder_size, peaks_of
 from kinesic.models.model import Model
@@ -12,6 +12,8 @@ from kinesic.models.model import Model
 LEAST_SCORE = 0.2
 _SKIN_TO_CENTRE = 48.0
 _NEAREST, _FARTHEST = 250.0, 3500.0
+_MOST_STARTS, _START_SPACING = 6, 60.0
+_AROUND = np.mgrid[-0.4:0.4:14j, -0.4:0.4:14j].reshape(2, -1).T
 
 
 def boxes_of(centres: np.ndarray, camera: Camera) -> np.ndarray:
@@ -42,6 +44,23 @@ class HeadFinder:
                     (score, *through(to_frame, np.array([x, y])), camera.fx * HEAD_SIZE / z)
                 )
         return np.reshape(found, (-1, 4))
+
+
+def other_starts(image: DepthImage, box: np.ndarray) -> np.ndarray:
+    """Boxes just behind each surface that lies around a candidate, the commonest surfaces first."""
+    camera, (x, y, size) = image.camera, box
+    pixels = np.round((x, y) + size * _AROUND).astype(int)
+    pixels = pixels[inside(pixels, image.size)]
+    depth = image.values[pixels[:, 1], pixels[:, 0]] * image.unit + _SKIN_TO_CENTRE
+    plausible = np.abs(np.log(depth * size / (camera.fx * HEAD_SIZE))) < 0.5
+    points = camera.rays(pixels[plausible]) * depth[plausible, None]
+    alike = np.linalg.norm((points[:, None] - points) * (1, 1, 2.2), axis=-1) < _START_SPACING
+    starts = []
+    while len(starts) < _MOST_STARTS and alike.sum(axis=1).max(initial=0) >= 6:
+        members = alike[alike.sum(axis=1).argmax()].copy()
+        starts.append(points[members].mean(axis=0))
+        alike[:, members] = False
+    return boxes_of(np.reshape(starts, (-1, 3)), camera)
 
 
 def _depth_of_head(depth: np.ndarray, x: float, y: float, size: float, guess: float) -> float:

@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from kinesic.core.errors import KinesicError
+from kinesic.core.errors import KinesicError, require
 from kinesic.io.atomic import remove_leftovers
 from kinesic.jobs import storage
 from kinesic.jobs.batch_task import Task, inputs_of, work
@@ -51,6 +51,8 @@ def run_batch(
     on_entry: Callable[[Entry], None] = lambda _: None,
 ) -> Outcome:
     job = batch.job
+    if batch.ray:
+        require("kinesic.jobs.cluster", "ray").check_address(batch.ray)
     suffix = format_named(batch.format, job.kind).suffix
     items = find_items(given, job.kind, job.kind == "head" or job.fps is not None, batch.folder)
     items = [item for item in items if batch.shard is None or item.is_in_shard(*batch.shard)]

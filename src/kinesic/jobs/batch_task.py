@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from kinesic.analysis.doubt import doubtful_frames
-from kinesic.analysis.motion import Motion
+from kinesic.analysis.motion import motion_of
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Span
 from kinesic.io.depth.intrinsics import intrinsics_files
@@ -77,10 +77,7 @@ def _review(
     job: Job, recordings: Recordings, tracks: Tracks
 ) -> tuple[dict[str, float], bytes | None]:
     """Figures on the first person, and a picture from the chunk where they are most doubtful."""
-    first = int(tracks.people[0])
-    lost, unsure = doubtful_frames(
-        Motion(tracks, first, np.flatnonzero(tracks.row_person == first))
-    )
+    lost, unsure = doubtful_frames(motion_of(tracks, int(tracks.people[0])))
     window = np.ones(min(int(2 * tracks.timeline.rate) + 1, len(lost)))
     worst = float(tracks.time[np.convolve(lost | unsure, window, "same").argmax()])
     figures = {

@@ -3,6 +3,7 @@
 import logging
 import os
 import re
+import socket
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -29,12 +30,21 @@ _MOST_CHUNKS_A_TASK = 16
 _RETRIES = 5
 
 
+def check_address(address: str) -> None:
+    """Ray itself would start a cluster for some words, and wait for minutes at a dead address."""
+    if address == "auto":
+        return
+    if not (match := re.fullmatch(r"\[?([^/\s]+?)\]?:(\d{1,5})", address)):
+        raise KinesicError(f"--ray takes auto or a running cluster's HOST:PORT, not {address!r}")
+    try:
+        socket.create_connection((match[1], int(match[2])), timeout=10).close()
+    except (OSError, OverflowError, UnicodeError) as error:
+        raise OSError(f"no Ray cluster answers at {address}: {error}") from error
+
+
 class Cluster:
     def __init__(self, address: str, origin: str | None) -> None:
-        if not re.fullmatch(r"auto|(ray://)?[^/\s]+:\d+", address):
-            raise KinesicError(
-                f"--ray takes auto or a running cluster's HOST:PORT, not {address!r}"
-            )
+        check_address(address)
         self.origin = origin
         if not ray.is_initialized():
             try:

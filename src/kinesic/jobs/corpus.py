@@ -48,6 +48,7 @@ def find_items(given: Sequence[str], kind: str, frame_folders: bool, output: Pat
                 top = location(re.split(r"[*?\[]", text)[0].rpartition("/")[0] or ".")
                 pattern = text.removeprefix(str(top)).lstrip("/") if str(top) != "." else text
                 found = [p for p in top.glob(pattern) if p.suffix.lower() in _RECORDINGS[kind]]
+                found = [p for p in found if not p.name.startswith(".")]
             elif path.exists() or not must_exist:
                 found, top = [path], path.parent
             else:

@@ -64,6 +64,10 @@ class Estimator(ABC, Generic[SeenT]):
     def estimate(self, images: Sequence[SeenT], boxes: np.ndarray) -> Estimates:
         """Look at each box in the image beside it. All images have one size."""
 
+    def confirm(self, image: SeenT, box: np.ndarray) -> Estimates:
+        """One row, for a candidate that is seen for the first time."""
+        return self.estimate([image], box[None])
+
     @abstractmethod
     def appearance(self, image: SeenT, box: np.ndarray) -> np.ndarray:
         """Numbers that differ by under one, as a root mean square, for the same subject."""

@@ -53,7 +53,7 @@ class Follower(Generic[SeenT]):
             if len(known) == MAX_PEOPLE or _is_among(box[None], known + tried)[0]:
                 continue
             tried.append(box)
-            second_look = self.estimator.estimate([image], box[None])
+            second_look = self.estimator.confirm(image, box)
             box, presence = second_look.boxes[0].astype(float), second_look.presence[0]
             believed = presence > 0.5 and evidence(score, presence) >= self.estimator.least_evidence
             if believed and not _is_among(box[None], known)[0]:

@@ -36,7 +36,7 @@ def write(tracks: BodyTracks, path: Path) -> None:
 
 def is_deeplabcut(path: Path) -> bool:
     with open(path, "rb") as file:
-        return re.search(rb"(?im)^\W*bodyparts\b", file.read(1 << 20)) is not None
+        return re.search(rb"(?i)[\r\n]\W*bodyparts\b", file.read(1 << 20)) is not None
 
 
 def read(path: Path, known: Known) -> BodyTracks:
