@@ -45,3 +45,33 @@ def write_youtube_pose(folder):
         videos[0, at] = name, locs, np.array([[1, 20, 300]])
     scipy.io.savemat(folder / "YouTube_Pose_dataset.mat", {"data": videos})
     return figures
+
+
+def write_bbc_pose(folder, short=False):
+    """Three videos: to train on, to test on, and of the extension. Gives the figures."""
+    figures = draw_figures(6, seed=52)
+    fields = ["train_frames", "train_joints", "test_frames", "test_joints"]
+    fields = fields[::-1] if short else ["videoName", "type", "source", *fields]
+    videos = np.zeros((1, 3), [(name, "O") for name in fields])
+    kinds = [("train", "buehler11"), ("test", "buehler11"), ("train", "charles13")]
+    for at, (split, source) in enumerate(kinds):
+        (folder / str(at + 1)).mkdir(parents=True)
+        own = figures[2 * at : 2 * at + 2]
+        for frame, figure in zip((7, 1200), own, strict=True):
+            Image.fromarray(figure.source).save(folder / str(at + 1) / f"{frame}.jpg")
+        joints = np.array([figure.xy[0, [0, 8, 7, 6, 5, 4, 3]] for figure in own]).T + 1
+        tested = short or split == "test"
+        values = {
+            "videoName": f"{at}",
+            "type": split,
+            "source": source,
+            "train_frames": np.array([[7.0, 1200]]),
+            "train_joints": joints,
+            "test_frames": np.array([[1200.0]]) if tested else np.zeros((0, 0)),
+            "test_joints": joints[..., 1] if tested else np.zeros((0, 0)),
+        }
+        videos[0, at] = tuple(values[name] for name in fields)
+    (folder / "code").mkdir()
+    name = "shortbbcpose" if short else "bbcpose"
+    scipy.io.savemat(folder / "code" / f"{name}.mat", {name: videos})
+    return figures

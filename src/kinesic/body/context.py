@@ -17,7 +17,7 @@ MEAN_FRAMES = 2000
 LEAST_FOR_A_MEAN = 10
 """Fewer unrelated pictures of one folder and size than this have no mean."""
 _MEAN_SIDE = 640
-_RUNNING_FRAMES = 100
+RUNNING_FRAMES = 100
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,13 @@ class Moment(Picture):
 
 def moment(picture: Picture, neighbours: Iterable[Picture], mean: Picture | None) -> Moment:
     return Moment(picture.size, picture.planes, picture.to_rgb, tuple(neighbours), mean)
+
+
+def context_of(image: Picture, video: VideoInput) -> tuple[list[Picture], Picture | None]:
+    """The frames and the mean that `video` reads. A picture without neighbours is repeated."""
+    if isinstance(image, Moment) and video.uses_other_frames:
+        return [image, *image.neighbours], image.mean
+    return [image] * video.frames, None
 
 
 class MeanPicture:
@@ -53,7 +60,7 @@ class MeanPicture:
 
 
 def running_mean() -> MeanPicture:
-    return MeanPicture(_RUNNING_FRAMES)
+    return MeanPicture(RUNNING_FRAMES)
 
 
 def video_means(recording: Recording[Picture]) -> dict[object, Picture]:

@@ -6,16 +6,18 @@ from typing import Self
 import cv2
 import numpy as np
 
-from kinesic.body.context import Moment
+from kinesic.body.context import context_of
 from kinesic.body.crop import BodyCrop
+from kinesic.body.face_crop import face_near
 from kinesic.body.find import PersonFinder
+from kinesic.body.regress import JointRegressor
 from kinesic.body.video_input import Foreground, VideoInput
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import JOINTS, WRISTS, neck_of
 from kinesic.core.warp import inside, rescaling, sample, view_around
 from kinesic.models.card import log_odds
-from kinesic.models.model import Model, ModelPath
+from kinesic.models.model import BODY_REGRESSION, Model, ModelPath
 from kinesic.tracking.estimator import Estimates, Estimator, box_change
 
 LEAST_VISIBILITY = 0.5
@@ -26,19 +28,26 @@ _LOOK_PIXELS = (16, 32)
 
 
 class BodyEstimator(Estimator[Picture]):
-    """Values are x, y and confidence for each joint, NaN where it is not seen."""
+    """Values are x, y and confidence for each joint, NaN where it is not seen.
+
+    A regression network always answers, so the default one guides it: that says who is there and
+    which joints are seen.
+    """
 
     value_shape = (len(JOINTS), 3)
     least_evidence = 4.5
 
     def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
-        if tuple(pose.card.skeleton) != JOINTS:
-            raise KinesicError(f"the model {pose.card.name} has other joints than kinesic's")
         self.finder, self.pose = PersonFinder(finder), pose
-        settings = dict(pose.card.preprocessing)
-        self.video = VideoInput(**settings.pop("video", {}))
+        self.regressor = JointRegressor(pose) if pose.card.task == BODY_REGRESSION else None
+        self._guide = Model.open("body-pose") if self.regressor else pose
+        if tuple(self._guide.card.skeleton) != JOINTS:
+            raise KinesicError(f"the model {pose.card.name} has other joints than kinesic's")
+        settings = dict(self._guide.card.preprocessing)
+        self._guide_video = VideoInput(**settings.pop("video", {}))
+        self.video = self.regressor.video if self.regressor else self._guide_video
         self.crop = BodyCrop(**settings)
-        self.foreground = Foreground() if self.video.foreground else None
+        self.foreground = Foreground() if self._guide_video.foreground else None
         self.calibration = np.array([pose.card.calibration.get(name, (1, 0)) for name in JOINTS]).T
         self.mirrored = mirrored
 
@@ -50,6 +59,21 @@ class BodyEstimator(Estimator[Picture]):
         return self.finder(image)
 
     def estimate(self, images: Sequence[Picture], boxes: np.ndarray) -> Estimates:
+        estimates = self._located(images, boxes)
+        if self.regressor:
+            for row in np.flatnonzero(estimates.presence > 0.5).tolist():
+                joints = estimates.values[row]
+                xy = self._regressed(self.regressor, images[row], estimates.boxes[row])
+                joints[:, :2] = xy
+                joints[np.isnan(joints[:, 2]) | ~inside(xy, images[row].size)] = np.nan
+        return estimates
+
+    def _regressed(self, regressor: JointRegressor, image: Picture, box: np.ndarray) -> np.ndarray:
+        frames, mean = context_of(image, self.video)
+        masks = [self.mask(frame, box) for frame in frames if self.video.foreground]
+        return regressor(face_near(self.finder, image, box), frames, mean, masks, self.mirrored)
+
+    def _located(self, images: Sequence[Picture], boxes: np.ndarray) -> Estimates:
         estimates, reach = self._pass(images, boxes)
         present = estimates.presence > 0.5
         # A hand at the crop's edge may be beyond it, and a walker outruns a held box.
@@ -64,7 +88,7 @@ class BodyEstimator(Estimator[Picture]):
     def _pass(self, images: Sequence[Picture], boxes: np.ndarray) -> tuple[Estimates, np.ndarray]:
         """Also how far towards the crop's edge a wrist inside the frame reaches, from 0 to 1."""
         views = np.array([self.crop.view(box, flip=self.mirrored) for box in boxes])
-        joints, visible, person = self.pose(np.stack(list(map(self._input, images, views))))[:3]
+        joints, visible, person = self._guide(np.stack(list(map(self._input, images, views))))[:3]
         reach = np.abs(joints[:, WRISTS, :2] * (2 / (self.crop.pixels - 1)) - 1).max(axis=-1)
         steps = views[:, 1, 1]
         xy = joints[..., :2] * views[:, None, [0, 1], [0, 1]] + views[:, None, :2, 2]
@@ -84,20 +108,15 @@ class BodyEstimator(Estimator[Picture]):
         return estimates, (reach * in_frame[:, WRISTS]).max(axis=1)
 
     def _input(self, image: Picture, view: np.ndarray) -> np.ndarray:
-        size = self.crop.size
-        pixels = crop = image.crop(view, size)
-        if isinstance(image, Moment):
-            others = [neighbour.crop(view, size) for neighbour in image.neighbours]
-            mean = None if image.mean is None else image.mean.crop(view, size)
-            pixels = self.video.stacked([crop, *others], mean)
-        elif self.video.frames > 1:
-            pixels = self.video.stacked([crop] * self.video.frames, None)
-        return self.foreground(crop, pixels) if self.foreground else pixels
+        frames, mean = context_of(image, self._guide_video)
+        crops = [frame.crop(view, self.crop.size) for frame in frames]
+        pixels = self._guide_video.stacked(crops, mean and mean.crop(view, self.crop.size))
+        return self.foreground(crops[0], pixels) if self.foreground else pixels
 
     def mask(self, image: Picture, box: np.ndarray) -> np.ndarray:
         """Grey bytes of the image's size, white on the person in the box."""
-        view = self.crop.view(self.estimate([image], box[None]).boxes[0])
-        logits = self.pose(self._input(image, view)[None])[3][0]
+        view = self.crop.view(self._located([image], box[None]).boxes[0])
+        logits = self._guide(self._input(image, view)[None])[3][0]
         zoom = len(logits) / self.crop.pixels
         chance = (255.5 / (1 + np.exp(-logits.clip(-20, 20)))).astype(np.uint8)
         return sample(chance, rescaling(zoom, zoom) @ np.linalg.inv(view), image.size)

@@ -23,7 +23,7 @@ app = typer.Typer(
 _COMMANDS = {
     "Track": ("body", "head", "batch", "live", "demo"),
     "Use tracks": ("view", "annotate", "measure", "attention", "convert"),
-    "Models": ("adapt", "label", "train", "export", "ensemble", "eval", "synth"),
+    "Models": ("adapt", "label", "train", "export", "ensemble", "eval", "synth", "reproduce"),
 }
 
 

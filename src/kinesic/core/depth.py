@@ -1,6 +1,7 @@
 """One frame of a depth camera."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -19,6 +20,8 @@ class DepthImage:
     """Millimetres for each step of `values`."""
     unit_is_assumed: bool = False
     """True if neither the recording nor the user said what it is."""
+    file: Path | None = None
+    """Its own, if it has one, beside which a colour picture may lie."""
 
     @property
     def size(self) -> Size:

@@ -21,6 +21,8 @@ COCO_JOINTS = (
 )  # fmt: skip
 NOSE = 0
 EYES, SHOULDERS, ELBOWS, WRISTS, HIPS = [1, 2], [3, 4], [5, 6], [7, 8], [9, 10]
+SEVEN = [NOSE, *SHOULDERS, *ELBOWS, *WRISTS]
+"""The joints of Pfister et al., with the nose for their head."""
 OTHER_SIDE = [0, 2, 1, 4, 3, 6, 5, 8, 7, 10, 9]
 LIMBS = ((0, 1), (0, 2), (3, 4), (3, 9), (4, 10), (9, 10), (3, 5), (5, 7), (4, 6), (6, 8))
 

@@ -7,15 +7,32 @@ import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.rotation import from_angles, nearest_rotation, rigid
+from kinesic.io.depth.calibration import Calibration
+from kinesic.io.depth.folder import DepthFiles
 from kinesic.io.depth.intrinsics import numbers_in
 from kinesic.io.pictures import natural_key
 
 _POSE_SUFFIXES = ("_pose.txt", "_pose.bin")
+_RECORDED_AGAIN = {15: 3, 18: 5, 21: 2, 22: 7}
 
 
 @dataclass(frozen=True)
 class BiwiRecording:
     folder: Path
+
+    @property
+    def number(self) -> int:
+        """In the full set, from 1 to 24; 0 for a folder with another kind of name."""
+        name = self.folder.name
+        return int(name) if name.isascii() and name.isdigit() else 0
+
+    @property
+    def person(self) -> int:
+        """The number of their first recording."""
+        return _RECORDED_AGAIN.get(self.number, self.number)
+
+    def frames(self) -> DepthFiles:
+        return DepthFiles.open([self.folder], Calibration(), None, stills=False)
 
     def pose_for(self, frame: Path) -> np.ndarray:
         """The true 4x4 pose; NaN if the frame has none."""

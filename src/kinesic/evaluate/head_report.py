@@ -10,8 +10,6 @@ from kinesic.evaluate.head_score import ANGLES, HeadScore, mean_of
 from kinesic.evaluate.plots import new_figure, style
 from kinesic.head.estimate import HeadEstimator
 from kinesic.head.track import HeadOptions, track
-from kinesic.io.depth.calibration import Calibration
-from kinesic.io.depth.folder import DepthFiles
 from kinesic.tracking.options import Options, Progress
 
 if TYPE_CHECKING:
@@ -29,7 +27,7 @@ def evaluate_heads(
 ) -> HeadScore:
     truths, founds, numbers = [], [], []
     for number, labelled in enumerate(recordings):
-        frames = DepthFiles.open([labelled.folder], Calibration(), None, stills=False)
+        frames = labelled.frames()
         sparse = len(frames.times) < 2 or np.median(np.diff(frames.times)) > _UNRELATED_SECONDS
         options = Options(stills=stills or bool(sparse))
         tracks = track([frames], estimator, options, HeadOptions(accurate and not sparse), progress)

@@ -15,8 +15,8 @@ def rotation_of(values: np.ndarray) -> np.ndarray:
     return values[..., ROTATION].reshape(*values.shape[:-1], 3, 3)
 
 
-def confidence_for(expected_degrees: np.ndarray) -> np.ndarray:
-    return 1 / (1 + (expected_degrees / _HALF_CONFIDENT_ERROR) ** 2)
+def confidence_for(expected_degrees: np.ndarray | float) -> np.ndarray:
+    return 1 / (1 + np.square(expected_degrees / _HALF_CONFIDENT_ERROR))
 
 
 def precision_of(confidence: np.ndarray) -> np.ndarray:

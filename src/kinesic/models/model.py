@@ -15,6 +15,12 @@ WEIGHTS = Path(__file__).parent / "weights"
 INPUT_NAME = "pixels"
 ModelPath = str | os.PathLike[str] | None
 ACCURATE = "accurate"
+BODY_REGRESSION, HEAD_REGRESSION = "body-regression", "head-regression"
+_STAND_IN = {
+    "body-pose": BODY_REGRESSION,
+    "head-pose": HEAD_REGRESSION,
+    "head-finder": HEAD_REGRESSION,
+}
 
 
 def model_file(task: str, name: ModelPath) -> Path:
@@ -43,7 +49,7 @@ class Model:
             model = _loaded(file.read_bytes())
         except KinesicError as error:
             raise KinesicError(f"cannot use {file}: {error}") from error
-        if model.card.task != task:
+        if model.card.task not in (task, _STAND_IN.get(task)):
             raise KinesicError(f"{file} is a {model.card.task} model, not a {task} model")
         return model
 

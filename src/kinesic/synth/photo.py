@@ -15,8 +15,8 @@ def recoloured(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
     if saturation:
         tint = rng.normal(0, 0.25 if rng.random() < 0.15 else 0.05, (3, 3))
         mix = (mix + tint - tint.mean(axis=1, keepdims=True)) * np.exp(rng.normal(0, 0.07, (3, 1)))
-    gain = rng.uniform(0.25, 0.7) if rng.random() < 0.1 else rng.uniform(0.7, 1.3)
-    curve = _LEVELS ** np.exp(rng.normal(0, 0.25)) * gain + rng.uniform(-0.06, 0.1)
+    gain = 0.7 * 0.2 ** rng.random() if rng.random() < 0.12 else rng.uniform(0.7, 1.3)
+    curve = (_LEVELS ** np.exp(rng.normal(0, 0.25)) + rng.uniform(-0.06, 0.1)) * gain
     return cv2.LUT(cv2.transform(picture, mix), (curve * 255).clip(0, 255).astype(np.uint8))
 
 

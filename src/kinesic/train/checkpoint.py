@@ -25,9 +25,15 @@ class Checkpoint:
 
     @classmethod
     def of(
-        cls, recipe: Recipe, step: int, network: nn.Module, optimisers: list[torch.optim.Optimizer]
+        cls,
+        recipe: Recipe,
+        step: int,
+        network: nn.Module,
+        optimisers: list[torch.optim.Optimizer],
+        best: dict[str, Tensor] | None = None,
     ) -> "Checkpoint":
         tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
+        tensors |= {f"best/{name}": value for name, value in (best or {}).items()}
         for number, optimiser in enumerate(optimisers):
             for weight, state in optimiser.state_dict()["state"].items():
                 for name, value in state.items():

@@ -1,5 +1,6 @@
-"""From a checkpoint to one int8 ONNX file that carries its card."""
+"""From a checkpoint to one ONNX file that carries its card."""
 
+import io
 import logging
 import tempfile
 import warnings
@@ -50,7 +51,7 @@ def export(
     task = task_for(recipe, data)
     network = task.network().eval()
     stored.restore(network, [])
-    graph = quantised(network, task)
+    graph = quantised(network, task) if network.int8 else _float_graph(network, task)
     card = ModelCard(
         name=recipe.name,
         task=recipe.task,
@@ -67,7 +68,7 @@ def export(
     figures = {
         f"{name}, {form}": round(values[name], 1)
         for name in exact
-        for form, values in (("float", exact), ("int8", rounded))
+        for form, values in (("float", exact), ("int8" if network.int8 else "float", rounded))
     }
     card = replace(card, figures=figures, calibration=task.calibration(predicted, held_out))
     with atomic_output(output, overwrite) as partial:
@@ -94,6 +95,23 @@ def with_card(graph: onnx.ModelProto, card: ModelCard) -> bytes:
     return graph.SerializeToString()
 
 
+def _float_graph(network: Network, task: Task) -> onnx.ModelProto:
+    input_axes = {0: "batch", 1: "height", 2: "width"} if network.any_size else {0: "batch"}
+    with io.BytesIO() as exported, warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            _Predicting(network).eval(),
+            (torch.from_numpy(task.batch([0], 2)["pixels"]),),
+            exported,  # type: ignore[arg-type]
+            dynamo=False,
+            opset_version=OPSET,
+            input_names=[INPUT_NAME],
+            output_names=list(network.outputs),
+            dynamic_axes={INPUT_NAME: input_axes},
+        )
+        return onnx.load_from_string(exported.getvalue())
+
+
 def quantised(network: Network, task: Task) -> onnx.ModelProto:
     from onnxruntime import quantization
 
@@ -109,21 +127,11 @@ def quantised(network: Network, task: Task) -> onnx.ModelProto:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         exact, rounded = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        input_axes = {0: "batch", 1: "height", 2: "width"} if network.any_size else {0: "batch"}
-        torch.onnx.export(
-            _Predicting(network).eval(),
-            (torch.from_numpy(calibration[0][:2]),),
-            exact,
-            dynamo=False,
-            opset_version=OPSET,
-            input_names=[INPUT_NAME],
-            output_names=list(network.outputs),
-            dynamic_axes={INPUT_NAME: input_axes},
-        )
+        onnx.save(graph := _float_graph(network, task), exact)
         # The output layers stay in float: they are cheap, and set the precision.
         trunk = [
             node.name
-            for node in onnx.load(exact).graph.node
+            for node in graph.graph.node
             if node.op_type in _QUANTISED and ("/trunk/" in node.name or "/squeeze/" in node.name)
         ]
         logging.disable(logging.WARNING)

@@ -49,7 +49,7 @@ class Trunk(nn.Module):
     def __init__(self, shape: Network, inputs: int = 3) -> None:
         super().__init__()
         stem, fine, middle, coarse = shape.channels
-        self.pretrained = ResNetStages() if shape.pretrained else None
+        self.pretrained = ResNetStages(shape.pretrained) if shape.pretrained else None
         if self.pretrained is None:
             self.stem = convolution(inputs, stem, kernel=6, stride=4)
             self.fine = stage(stem, fine, shape.blocks[0])

@@ -12,7 +12,7 @@ from torch.utils.data import DataLoader, Dataset
 from kinesic.core.errors import KinesicError
 from kinesic.train.checkpoint import CHECKPOINT_NAME, Checkpoint
 from kinesic.train.optimiser import optimisers_for, rate_at
-from kinesic.train.pretrained import ResNetStages
+from kinesic.train.pretrained import Pretrained
 from kinesic.train.ranks import Rank
 from kinesic.train.recipe import Recipe
 from kinesic.train.task import Batch, Example, Network, Task
@@ -65,8 +65,8 @@ def train(
     elif start_from:
         _take_matching_weights(network, start_from)
     for layer in network.modules():
-        if isinstance(layer, ResNetStages) and not (saved or start_from):
-            layer.load_pretrained(str(recipe.network.pretrained), data)
+        if isinstance(layer, Pretrained) and not (saved or start_from):
+            layer.load_pretrained(data)
     run.mkdir(parents=True, exist_ok=True)
 
     def loss_of(batch: Batch) -> Tensor:
@@ -75,13 +75,19 @@ def train(
         return network.loss(raw, batch)
 
     evaluate: Callable[[Batch], Tensor] = torch.compile(loss_of) if compiled else loss_of
+    best = saved.part("best") if saved else {}
     steps = range(saved.step if saved else 0, schedule.steps)
     batches = DataLoader(_Batches(task, rank), batch_size=None, sampler=steps, num_workers=workers)
     for step, batch in zip(steps, batches, strict=True):
         network.train(not schedule.keep_statistics)
-        loss = evaluate({name: value.to(device) for name, value in batch.items()})
-        network.zero_grad()
-        loss.backward()
+        torch.manual_seed(hash((recipe.seed, step, rank.number)) % 2**63)
+        batch = {name: value.to(device) for name, value in batch.items()}
+        if optimisers:
+            loss = evaluate(batch)
+            network.zero_grad()
+            loss.backward()
+        else:
+            loss = _solved(network, batch, step)
         rank.average(network, loss)
         if not loss.isfinite():
             raise KinesicError(f"the loss is not finite at step {step}: lower the recipe's rate")
@@ -91,16 +97,39 @@ def train(
             optimiser.step()
         done, figures = step + 1, None
         if rank.number == 0 and (done % schedule.checkpoint_every == 0 or done == schedule.steps):
-            Checkpoint.of(recipe, done, network, optimisers).write(run / CHECKPOINT_NAME, True)
             if check_examples:
                 examples = task.batch([], check_examples, held_out=True)
                 figures = task.figures(predictions(network, examples["pixels"]), examples)
+            if figures and schedule.early_stopping:
+                best = _better(best, network, figures)
+            if best and done == schedule.steps:
+                network.load_state_dict({name: best[name] for name in network.state_dict()})
+                best = {}
+            checkpoint = Checkpoint.of(recipe, done, network, optimisers, best)
+            checkpoint.write(run / CHECKPOINT_NAME, True)
         yield Report(done, loss.item(), figures)
 
 
 @torch.no_grad()
+def _solved(network: Network, batch: Batch, step: int) -> Tensor:
+    raw = network(batch["pixels"])
+    network.solve(raw, batch, step)
+    return network.loss(raw, batch)
+
+
+def _better(
+    best: dict[str, Tensor], network: Network, figures: dict[str, float]
+) -> dict[str, Tensor]:
+    """The weights with the highest mean figure so far, and that as their "score"."""
+    score = torch.tensor(list(figures.values())).mean()
+    if best and score < best["score"]:
+        return best
+    return {name: value.clone() for name, value in network.state_dict().items()} | {"score": score}
+
+
+@torch.no_grad()
 def predictions(network: Network, pixels: np.ndarray) -> list[np.ndarray]:
-    device = next(network.parameters()).device
+    device = next(iter(network.state_dict().values())).device
     network.eval()
     parts = [network.predict(part.to(device)) for part in torch.from_numpy(pixels).split(32)]
     return [torch.cat(output).cpu().numpy() for output in zip(*parts, strict=True)]

@@ -1,4 +1,4 @@
-"""Orthogonalised momentum (Muon) for convolutions, and AdamW for the rest.
+"""Orthogonalised momentum (Muon) for convolutions, and AdamW for the rest; or plain SGD.
 
 PyTorch's own Muon takes only matrices. On a budget of CPU minutes it is worth having for kernels.
 """
@@ -46,6 +46,8 @@ def _orthogonal(matrix: Tensor) -> Tensor:
 def optimisers_for(
     network: nn.Module, schedule: Schedule, precision: torch.dtype
 ) -> list[torch.optim.Optimizer]:
+    if schedule.optimiser == "solve":
+        return []
     kernels, matrices, vectors = [], [], []
     for weight in filter(lambda weight: weight.requires_grad, network.parameters()):
         if weight.ndim == 4 and weight.shape[-1] > 1:
@@ -55,8 +57,11 @@ def optimisers_for(
         else:
             vectors.append(weight)
     groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
+    if schedule.optimiser == "sgd":
+        matrices += kernels
+        return [torch.optim.SGD(groups, 0, 0.9, weight_decay=schedule.weight_decay, fused=True)]
     return [
-        KernelMuon(kernels, schedule.weight_decay, precision),
+        *([KernelMuon(kernels, schedule.weight_decay, precision)] if kernels else []),
         torch.optim.AdamW(
             groups, betas=(0.9, 0.99), weight_decay=schedule.weight_decay, fused=True
         ),
@@ -64,6 +69,9 @@ def optimisers_for(
 
 
 def rate_at(step: int, schedule: Schedule) -> float:
+    if schedule.drops is not None:
+        passed = sum(step >= round(share * schedule.steps) for share in schedule.drops)
+        return schedule.rate * 0.1**passed
     warm_up = (step + 1) / min(200, schedule.steps / 10)
     decay = (1 - step / schedule.steps) / schedule.decay_share
     return schedule.rate * min(1.0, warm_up, decay)

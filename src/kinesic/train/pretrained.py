@@ -1,4 +1,4 @@
-"""The first three stages of a ResNet-18, to start from timm's ImageNet weights."""
+"""Starting from ImageNet weights, and the ResNet-18 that timm's fit."""
 
 import os
 from pathlib import Path
@@ -14,6 +14,28 @@ from kinesic.core.errors import KinesicError
 CHANNELS = (64, 128, 256)
 _KERNEL_SIZE = 0.08
 """Kernels are scaled to this root mean square, at which the trainer's usual rates suit them."""
+
+
+class Pretrained(nn.Module):
+    def __init__(self, source: str | None) -> None:
+        """`source` is a .safetensors file under the data folder, or a model on Hugging Face."""
+        super().__init__()
+        self.source = source
+
+    @torch.no_grad()
+    def load_pretrained(self, data: Path) -> None:
+        if (name := self.source) is None:
+            return
+        try:
+            self.take(load_file(data / name if name.endswith(".safetensors") else _download(name)))
+        except (KeyError, RuntimeError, SafetensorError) as error:
+            first = next(iter(self.state_dict()))
+            raise KinesicError(
+                f"{name} does not hold this network's layers, from {first} on"
+            ) from error
+
+    def take(self, weights: dict[str, Tensor]) -> None:
+        self.load_state_dict({key: weights[key] for key in self.state_dict()})
 
 
 class _Block(nn.Module):
@@ -33,17 +55,42 @@ class _Block(nn.Module):
         return functional.relu(branch + self.downsample(features))
 
 
-class ResNetStages(nn.Module):
-    """Layers have timm's names. Those at a quarter of the size or more are not trained."""
+class _ResNetStart(Pretrained):
+    """Layers have timm's names."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, source: str | None) -> None:
+        super().__init__(source)
         stem, fine, middle = CHANNELS
         self.conv1, self.bn1 = nn.Conv2d(3, stem, 7, 2, 3, bias=False), nn.BatchNorm2d(stem)
         self.layer1 = nn.Sequential(_Block(stem, stem), _Block(stem, stem))
-        self.requires_grad_(False)
         self.layer2 = nn.Sequential(_Block(stem, fine), _Block(fine, fine))
         self.layer3 = nn.Sequential(_Block(fine, middle), _Block(middle, middle))
+
+    def fine(self, pixels: Tensor) -> Tensor:
+        stem = functional.max_pool2d(functional.relu(self.bn1(self.conv1(pixels))), 3, 2, 1)
+        return self.layer2(self.layer1(stem))
+
+
+class ResNet18(_ResNetStart):
+    """All of it but the classifier."""
+
+    features = 512
+
+    def __init__(self, source: str | None) -> None:
+        super().__init__(source)
+        self.layer4 = nn.Sequential(_Block(CHANNELS[-1], 512), _Block(512, 512))
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return self.layer4(self.layer3(self.fine(pixels))).mean(dim=(2, 3))
+
+
+class ResNetStages(_ResNetStart):
+    """The first three stages. Layers at a quarter of the size or more are not trained."""
+
+    def __init__(self, source: str) -> None:
+        super().__init__(source)
+        for layer in (self.conv1, self.bn1, self.layer1):
+            layer.requires_grad_(False)
 
     def train(self, mode: bool = True) -> "ResNetStages":
         super().train(mode)
@@ -52,18 +99,11 @@ class ResNetStages(nn.Module):
         return self
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        stem = functional.max_pool2d(functional.relu(self.bn1(self.conv1(pixels))), 3, 2, 1)
-        fine = self.layer2(self.layer1(stem))
+        fine = self.fine(pixels)
         return fine, self.layer3(fine)
 
-    @torch.no_grad()
-    def load_pretrained(self, name: str, data: Path) -> None:
-        """`name` is a .safetensors file under `data`, or else a model on Hugging Face."""
-        try:
-            weights = load_file(data / name if name.endswith(".safetensors") else _download(name))
-            self.load_state_dict({key: weights[key] for key in self.state_dict()})
-        except (KeyError, RuntimeError, SafetensorError) as error:
-            raise KinesicError(f"{name} is not a ResNet-18 with timm's layer names") from error
+    def take(self, weights: dict[str, Tensor]) -> None:
+        super().take(weights)
         for layer in (*self.layer2.modules(), *self.layer3.modules()):
             if isinstance(layer, nn.Conv2d):
                 layer.weight *= _KERNEL_SIZE / layer.weight.std()

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from kinesic.core.errors import KinesicError
 
@@ -32,6 +32,8 @@ class Source(_Table):
     """How often a masked person is put before another picture."""
     model_labelled: bool = False
     """Such a set is not used to calibrate confidence."""
+    extended: bool = False
+    """For BBC Pose: train on its extension too."""
     credit: str = ""
     terms: str = ""
 
@@ -47,6 +49,28 @@ class Network(_Table):
     """A ResNet-18 whose layers take the place of the stem and the first two stages."""
 
 
+class Regression(_Table):
+    """One of the papers' networks."""
+
+    layers: Literal["cnn-s", "cnn-m", "alexnet", "resnet-18", "forest", "none"]
+    sandwiches: int | None = Field(default=None, ge=2, le=4)
+    """AlexNet cut short: only this many convolutions, each with its pooling."""
+    width: float = Field(default=1.0, gt=0, le=2)
+    hidden: int = Field(default=4096, gt=0, le=8192)
+    dropout: float = Field(default=0.5, ge=0, lt=1)
+    pretrained: str | None = None
+    frozen: bool = False
+    """Train only the last layer."""
+    resize: int | None = Field(default=None, ge=32, le=1024)
+    """The side to which the trunk scales its input."""
+    augment: bool = True
+    ten_crop: bool = False
+    angles: bool = False
+    bins: int = Field(default=0, ge=0, le=4096)
+    binning: Literal["grid", "k-means"] = "grid"
+    colour: bool = False
+
+
 class Video(_Table):
     """The fields of `VideoInput`."""
 
@@ -60,10 +84,15 @@ class Video(_Table):
 class Schedule(_Table):
     steps: int = Field(gt=0)
     batch: int = Field(default=32, gt=1)
+    optimiser: Literal["muon", "sgd", "solve"] = "muon"
     rate: float = Field(default=3e-3, gt=0)
     weight_decay: float = Field(default=0.05, ge=0)
     decay_share: float = Field(default=0.7, gt=0, le=1)
     """The last part of training, over which the rate falls to zero."""
+    drops: tuple[float, ...] | None = None
+    """In place of that: the parts of training after each of which the rate falls to a tenth."""
+    early_stopping: bool = False
+    """End with the weights of the checkpoint that did best on the held-out examples."""
     keep_statistics: bool = False
     """Leave batch normalisation as it is, when going on from trained weights with little data."""
     checkpoint_every: int = Field(default=1000, gt=0)
@@ -75,11 +104,23 @@ class Recipe(_Table):
     task: str
     seed: int = Field(default=0, ge=0)
     terms: str = ""
-    pixels: int = Field(default=160, ge=32, multiple_of=32)
+    pixels: int = Field(default=160, ge=32, le=1024)
     network: Network = Network()
+    regression: Regression | None = None
     video: Video = Video()
     schedule: Schedule
     data: list[Source] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _suits_its_network(self) -> "Recipe":
+        if self.regression is None and (self.pixels % 32 or self.schedule.optimiser == "solve"):
+            raise ValueError("without [regression], pixels must divide by 32 and none can `solve`")
+        if self.regression and self.regression.bins and self.regression.angles:
+            raise ValueError("bins hold only places, and no angles")
+        is_forest = self.regression and self.regression.layers == "forest"
+        if is_forest and self.schedule.optimiser != "solve":
+            raise ValueError('a forest needs optimiser = "solve"')
+        return self
 
     @classmethod
     def read(cls, path: Path) -> "Recipe":
@@ -93,5 +134,7 @@ class Recipe(_Table):
         try:
             return cls.model_validate(fields)
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+            faults = (
+                f"{'.'.join(map(str, e['loc'])) or 'recipe'}: {e['msg']}" for e in error.errors()
+            )
             raise KinesicError(f"{origin}: {'; '.join(faults)}") from error

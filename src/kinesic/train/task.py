@@ -19,12 +19,17 @@ class Network(nn.Module, ABC):
 
     outputs: ClassVar[tuple[str, ...]]
     any_size: ClassVar[bool] = False
+    int8: ClassVar[bool] = True
 
     @abstractmethod
     def predict(self, pixels: Tensor) -> tuple[Tensor, ...]: ...
 
     @abstractmethod
     def loss(self, raw: tuple[Tensor, ...], batch: Batch) -> Tensor: ...
+
+    def solve(self, raw: tuple[Tensor, ...], batch: Batch, step: int) -> None:
+        """Learn from a batch without gradients, for those that can."""
+        raise NotImplementedError
 
 
 class Task(ABC):

@@ -2,11 +2,16 @@
 
 from pathlib import Path
 
+import torch
+
 from kinesic.core.errors import KinesicError
+from kinesic.models.model import BODY_REGRESSION, HEAD_REGRESSION
 from kinesic.train.body_finder import BodyFinderTask
 from kinesic.train.body_pose import BodyPoseTask
+from kinesic.train.body_regression import BodyRegressionTask
 from kinesic.train.head_finder import HeadFinderTask
 from kinesic.train.head_pose import HeadPoseTask
+from kinesic.train.head_regression import HeadRegressionTask
 from kinesic.train.recipe import Recipe
 from kinesic.train.task import Task
 
@@ -15,6 +20,8 @@ TASKS: dict[str, type[Task]] = {
     "body-finder": BodyFinderTask,
     "head-pose": HeadPoseTask,
     "head-finder": HeadFinderTask,
+    BODY_REGRESSION: BodyRegressionTask,
+    HEAD_REGRESSION: HeadRegressionTask,
 }
 
 
@@ -22,7 +29,16 @@ def task_for(recipe: Recipe, data: Path) -> Task:
     return task_type(recipe)(recipe, data)
 
 
+def count_weights(recipe: Recipe) -> int:
+    """A forest has none, and counts the numbers that its trees may hold."""
+    with torch.device("meta"):
+        network = task_type(recipe).network_for(recipe)
+    return sum(w.numel() for w in list(network.parameters()) or network.state_dict().values())
+
+
 def task_type(recipe: Recipe) -> type[Task]:
     if recipe.task not in TASKS:
         raise KinesicError(f"unknown task {recipe.task!r}: choose from {', '.join(TASKS)}")
+    if (recipe.regression is None) == (recipe.task in (BODY_REGRESSION, HEAD_REGRESSION)):
+        raise KinesicError("the regression tasks, and no others, need a [regression] table")
     return TASKS[recipe.task]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from tokenize import TokenError
 
@@ -65,7 +66,7 @@ class DepthFiles(FrameFiles[DepthImage]):
         expected = image.camera.size if np.isnan(self.times[0]) else self.size
         if self.size != (0, 0) and expected not in (None, image.size):
             raise KinesicError(f"{file} has another size than the frames before it")
-        return image
+        return replace(image, file=file)
 
 
 def _calibration_in(folder: Path, given: Calibration) -> Calibration:
