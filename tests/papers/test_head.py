@@ -38,7 +38,9 @@ def test_every_row_is_in_the_report(done):
     results = {row.name: result for row, result in done.results()}
     assert list(results) == [row.name for row in done.grid]
     assert done.report.read_text().count("data:image/png") == 3
-    assert distances(results["forest"], "test").mean() < distances(results["mean"], "test").mean() / 2
+    assert (
+        distances(results["forest"], "test").mean() < distances(results["mean"], "test").mean() / 2
+    )
     counts = confusion(results["grid-2"], "train")
     heights = results["grid-2"]["train_true"][:, 1]
     assert counts[0].sum() == np.sum(heights < (heights.min() + heights.max()) / 2)
@@ -50,7 +52,9 @@ def test_hdf5_holds_sequences_1_to_22_against_23_and_24(done):
         assert set(train["person"]) == set(range(1, 23)) - {15, 18, 21, 22}
         depth, centres = train["data"][:, 0] * DEPTH_STEP, train["label"][:, :3]
     columns, rows = (BIWI_CAMERA.project(centres) * 99 / BIWI_CAMERA.size).astype(int).T
-    assert np.median(centres[:, 2] - depth[np.arange(66), rows, columns]) == pytest.approx(50, abs=25)
+    assert np.median(centres[:, 2] - depth[np.arange(66), rows, columns]) == pytest.approx(
+        50, abs=25
+    )
     with h5py.File(done.folder / "data/test.h5") as test:
         assert set(test["person"]) == {23, 24}
 
@@ -90,7 +94,9 @@ def test_colour_is_registered_to_depth_by_rgb_cal(done):
 
 
 def test_a_real_pair_gives_a_face_of_skin_colour(shared, tmp_path):
-    pair = shutil.copytree(shared / "depth/rgbd_pair", tmp_path / "pair", copy_function=shutil.copyfile)
+    pair = shutil.copytree(
+        shared / "depth/rgbd_pair", tmp_path / "pair", copy_function=shutil.copyfile
+    )
     pair.chmod(0o755)
     # Its extrinsics are unknown, so both cameras are put in one place.
     lens = "517.679 0 320\n0 517.679 240.5\n0 0 1\n0 0 0 0\n"

@@ -76,7 +76,9 @@ def test_the_gesture_papers_schedules(name, steps, drops):
 @pytest.mark.parametrize("paper", ["gesture", "head"])
 def test_small_networks_share_one_budget(paper):
     recipes = [row.recipe for row in read_grid(paper, "small")]
-    budgets = {(r.schedule.steps, r.schedule.batch) for r in recipes if r.regression.layers != "forest"}
+    budgets = {
+        (r.schedule.steps, r.schedule.batch) for r in recipes if r.regression.layers != "forest"
+    }
     assert len(budgets) == 1
 
 
@@ -97,7 +99,9 @@ def test_a_users_weights_give_the_features_that_they_gave_on_bytes(tmp_path):
     pixels = torch.randn(1, 3, 96, 96) * 50
     assert torch.allclose(ours(pixels / BYTES_A_UNIT) * BYTES_A_UNIT, theirs(pixels), atol=1e-2)
     with pytest.raises(KinesicError, match="does not hold"):
-        ClassicTrunk(shape.model_copy(update={"layers": "alexnet"}), 3, 99).load_pretrained(tmp_path)
+        ClassicTrunk(shape.model_copy(update={"layers": "alexnet"}), 3, 99).load_pretrained(
+            tmp_path
+        )
 
 
 def test_ridge_regression_matches_scikit_learn():

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 def command(
     data: Annotated[
-        Path, Argument(help="A set in the layout of COCO, YouTube Pose, FLIC or BIWI.")
+        Path, Argument(help="A set in the layout of COCO, YouTube or BBC Pose, FLIC or BIWI.")
     ],
     predictions: Annotated[
         Path | None, Option(help="Score this CSV of another tool's joints, in place of ours.")
