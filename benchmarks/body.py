@@ -12,7 +12,7 @@ from measure import KINESIC, cost_of, run, show
 
 import kinesic
 from kinesic.body.estimate import BodyEstimator
-from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, SHOULDERS, WRISTS, frontal_width
+from kinesic.core.skeleton import JOINTS, NOSE, SEVEN, WRISTS, frontal_width
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.evaluate.body_predictions import read_predictions, run_on
 from kinesic.evaluate.body_report import evaluate_bodies
@@ -24,7 +24,6 @@ PEER = Path(__file__).with_name("peer.py")
 LABELLED = "body/youtube_pose_val"
 DECODE = "import av, sys\nfor _ in av.open(sys.argv[1]).decode(video=0): pass"
 OURS = ("default", "accurate")
-SEVEN = [NOSE, *SHOULDERS, *ELBOWS, *WRISTS]
 
 
 def ours(setup, video, *options, runs=1):

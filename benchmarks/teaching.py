@@ -9,12 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import footage
 import numpy as np
-from body import LABELLED, SEVEN, ours
+from body import LABELLED, ours
 from measure import KINESIC, run, show
 
 import kinesic
 from kinesic.body.estimate import BodyEstimator
-from kinesic.core.skeleton import JOINTS, WRISTS, frontal_width
+from kinesic.core.skeleton import JOINTS, SEVEN, WRISTS, frontal_width
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.evaluate.body_predictions import run_on
 from kinesic.evaluate.body_report import evaluate_bodies

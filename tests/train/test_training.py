@@ -13,7 +13,7 @@ from kinesic.models.model import WEIGHTS, Model
 from kinesic.train import loop
 from kinesic.train.checkpoint import Checkpoint
 from kinesic.train.export import check_agreement, export
-from kinesic.train.recipe import Recipe
+from kinesic.train.recipe import Network, Recipe
 from kinesic.train.tasks import task_for
 
 TINY = """
@@ -56,6 +56,16 @@ def test_every_task_learns(tmp_path, task):
     losses = [report.loss for report in reports]
     assert np.mean(losses[-20:]) < 0.95 * np.mean(losses[:5])
     assert reports[-1].figures
+
+
+def test_a_pose_network_starts_from_timms_resnet_and_exports(tmp_path):
+    shape = Network(channels=(64, 128, 256, 16), head=16, pretrained="timm/resnet18.a1_in1k")
+    recipe = tiny(tmp_path, steps=2).model_copy(update={"network": shape})
+    list(train(recipe, tmp_path, tmp_path / "run"))
+    stored = Checkpoint.read(tmp_path / "run").part("network")
+    assert stored["trunk.pretrained.bn1.num_batches_tracked"] > 1000
+    export(tmp_path / "run", tmp_path, tmp_path / "large.onnx", examples=128)
+    assert Model.open("body-pose", tmp_path / "large.onnx").card.figures
 
 
 def test_export_of_shipped_weights_agrees_with_torch(tmp_path):

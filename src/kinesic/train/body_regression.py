@@ -21,10 +21,7 @@ from kinesic.train.task import Batch, Example, Network, Task
 
 _MOST_TO_FIT = 20_000
 """The crop's factor is learnt from at most this many frames, spread evenly."""
-_JITTER = 25.5 * np.array(
-    [[-0.1234, 0.0135, 0.0018], [-0.1263, -0.0001, -0.0037], [-0.1269, -0.0131, 0.0019]]
-)
-"""Krizhevsky et al.: the principal axes of ImageNet's colours, times a tenth of their variance."""
+_JITTER = 0.25
 
 
 class JointNetwork(RegressionNetwork):
@@ -83,12 +80,11 @@ class BodyRegressionTask(Task):
         shift = rng.integers(-MARGIN, MARGIN + 1, 2) * changed
         flip = changed and rng.random() < 0.5
         view = self.crop.view(self.frames.face(signer), shift.tolist(), flip)
+        if changed and self.shape.warp:
+            view = view @ _warped(rng, self.shape.warp, self.crop.pixels)
         pixels = self.crop.cut(view, self.video, *self.frames.around(signer, self.video))
         if changed:
-            tint = _JITTER @ rng.normal(size=3) * (1 if self.video.mean == "none" else 0.5)
-            tinted = 3 if self.video.differences else None
-            colours = pixels[..., :tinted].reshape(len(pixels), -1, 3)
-            pixels[..., :tinted] = cv2.add(colours, (*tint, 0)).reshape(*self.crop.size, -1)
+            pixels = _jittered(rng, pixels)
         xy = through(np.linalg.inv(view), signer.xy[OTHER_SIDE] if flip else signer.xy)[SEVEN]
         return {
             "pixels": pixels,
@@ -107,6 +103,21 @@ class BodyRegressionTask(Task):
         right = ((errors <= RIGHT_WITHIN).sum(axis=0) + 1) / (np.isfinite(errors).sum(axis=0) + 2)
         odds = log_odds(right).round(3).tolist()
         return {name: [0, own] for name, own in zip(self.skeleton, odds, strict=True)}
+
+
+def _warped(rng: np.random.Generator, spread: float, pixels: int) -> np.ndarray:
+    """A small turn, stretch and shear about the face."""
+    warp, face = np.eye(3), np.array([0.5, 0.2]) * pixels
+    warp[:2, :2] += rng.normal(0, spread, (2, 2))
+    warp[:2, 2] = face - warp[:2, :2] @ face
+    return warp
+
+
+def _jittered(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+    """Red, green and blue mixed about the middle grey, in the same way for every frame."""
+    mix = (np.eye(3) + rng.normal(0, _JITTER, (3, 3))) * np.exp(rng.normal(0, _JITTER))
+    about_grey = np.column_stack([mix, 128 * (1 - mix.sum(axis=1))])
+    return cv2.transform(pixels.reshape(len(pixels), -1, 3), about_grey).reshape(pixels.shape)
 
 
 def _errors(joints: np.ndarray, truth: Example) -> np.ndarray:

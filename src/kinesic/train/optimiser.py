@@ -69,7 +69,7 @@ def optimisers_for(
 
 
 def rate_at(step: int, schedule: Schedule) -> float:
-    if schedule.drops is not None:
+    if schedule.drops:
         passed = sum(step >= round(share * schedule.steps) for share in schedule.drops)
         return schedule.rate * 0.1**passed
     warm_up = (step + 1) / min(200, schedule.steps / 10)

@@ -64,6 +64,7 @@ class Regression(_Table):
     resize: int | None = Field(default=None, ge=32, le=1024)
     """The side to which the trunk scales its input."""
     augment: bool = True
+    warp: float = Field(default=0.0, ge=0, le=0.2)
     ten_crop: bool = False
     angles: bool = False
     bins: int = Field(default=0, ge=0, le=4096)
@@ -89,7 +90,7 @@ class Schedule(_Table):
     weight_decay: float = Field(default=0.05, ge=0)
     decay_share: float = Field(default=0.7, gt=0, le=1)
     """The last part of training, over which the rate falls to zero."""
-    drops: tuple[float, ...] | None = None
+    drops: tuple[float, ...] = ()
     """In place of that: the parts of training after each of which the rate falls to a tenth."""
     early_stopping: bool = False
     """End with the weights of the checkpoint that did best on the held-out examples."""
