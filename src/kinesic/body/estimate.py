@@ -21,6 +21,8 @@ from kinesic.models.model import BODY_REGRESSION, Model, ModelPath
 from kinesic.tracking.estimator import Estimates, Estimator, box_change
 
 LEAST_VISIBILITY = 0.5
+_LEAST_FOR_A_WRIST, _LEAST_AT_AN_EDGE, _EDGE = 0.75, 0.9, 0.2
+"""The end of a forearm that is cut off looks like a wrist, most of all near the frame's edge."""
 _LEAST_WIDTH = 9.0
 """Pixels between the shoulders, below which any blob would pass for a person."""
 _WIDER = 1.35
@@ -94,6 +96,10 @@ class BodyEstimator(Estimator[Picture]):
         xy = joints[..., :2] * views[:, None, [0, 1], [0, 1]] + views[:, None, :2, 2]
         in_frame = inside(xy, images[0].size)
         seen = in_frame & (visible >= LEAST_VISIBILITY)
+        room = np.minimum(xy, np.subtract(images[0].size, xy))[:, WRISTS].min(axis=-1)
+        at_edge = room < _EDGE * (person[:, 1] * steps)[:, None]
+        least = np.where(at_edge, _LEAST_AT_AN_EDGE, _LEAST_FOR_A_WRIST)
+        seen[:, WRISTS] &= visible[:, WRISTS] >= least
         joints[..., :2] = xy
         quality = (joints[..., 2] * seen).mean(axis=1)
         slope, intercept = self.calibration
