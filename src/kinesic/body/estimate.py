@@ -11,6 +11,7 @@ from kinesic.body.crop import BodyCrop
 from kinesic.body.face_crop import face_near
 from kinesic.body.find import PersonFinder
 from kinesic.body.regress import JointRegressor
+from kinesic.body.stillness import distinct
 from kinesic.body.video_input import Foreground, VideoInput
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
@@ -90,7 +91,8 @@ class BodyEstimator(Estimator[Picture]):
     def _pass(self, images: Sequence[Picture], boxes: np.ndarray) -> tuple[Estimates, np.ndarray]:
         """Also how far towards the crop's edge a wrist inside the frame reaches, from 0 to 1."""
         views = np.array([self.crop.view(box, flip=self.mirrored) for box in boxes])
-        joints, visible, person = self._guide(np.stack(list(map(self._input, images, views))))[:3]
+        crops, rows = distinct(list(map(self._input, images, views)))
+        joints, visible, person = (answers[rows] for answers in self._guide(crops)[:3])
         reach = np.abs(joints[:, WRISTS, :2] * (2 / (self.crop.pixels - 1)) - 1).max(axis=-1)
         steps = views[:, 1, 1]
         xy = joints[..., :2] * views[:, None, [0, 1], [0, 1]] + views[:, None, :2, 2]
