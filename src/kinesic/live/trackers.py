@@ -23,7 +23,7 @@ from kinesic.io.depth.calibration import Calibration, check_sense
 from kinesic.io.depth.intrinsics import Intrinsics, camera_from
 from kinesic.live.filter import OneEuro
 from kinesic.models.model import ACCURATE, ModelPath
-from kinesic.tracking.cuts import NEIGHBOURS, change_between, stands_out
+from kinesic.tracking.cuts import NEIGHBOURS, change_between, may_be_a_cut
 from kinesic.tracking.estimator import Estimator, SeenT, box_change
 from kinesic.tracking.follow import FIND_SECONDS, Follower
 
@@ -79,7 +79,7 @@ class _Tracker(ABC, Generic[SeenT, PoseT]):
             raise KinesicError("time must not run backwards: use a new tracker for a new recording")
         thumbnail, follower = image.thumbnail(), self._follower
         change = change_between(self._thumbnail, thumbnail)
-        cut = bool(stands_out(change, max(self._changes))) or image.size != self._size
+        cut = may_be_a_cut(change, list(self._changes)) or image.size != self._size
         self._changes.append(change)
         self._thumbnail, self._time, self._size = thumbnail, time, image.size
         if cut or time >= follower.next_search:

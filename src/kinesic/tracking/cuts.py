@@ -15,8 +15,13 @@ def change_between(a: np.ndarray | None, b: np.ndarray | None) -> float:
     return np.count_nonzero(cv2.absdiff(a, b) > _LEVELS) / a.size
 
 
-def stands_out(change: float | np.ndarray, usual: float | np.ndarray) -> np.ndarray:
+def _stands_out(change: float | np.ndarray, usual: float | np.ndarray) -> np.ndarray:
     return np.greater(change, np.minimum(_TIMES_USUAL * usual + _LEAST_SHARE, usual + 0.3))
+
+
+def may_be_a_cut(change: float, before: list[float]) -> bool:
+    """By the past alone. As below, one cut just before does not hide this one."""
+    return bool(_stands_out(change, sorted([0.0, 0.0, *before[-NEIGHBOURS:]])[-2]))
 
 
 def find_cuts(changes: np.ndarray) -> np.ndarray:
@@ -24,4 +29,4 @@ def find_cuts(changes: np.ndarray) -> np.ndarray:
     around = sliding_window_view(np.pad(changes, NEIGHBOURS), 2 * NEIGHBOURS + 1)
     # The second largest, so that one more cut nearby does not hide this one.
     usual = np.sort(np.delete(around, NEIGHBOURS, axis=1), axis=1)[:, -2]
-    return stands_out(changes, usual)
+    return _stands_out(changes, usual)

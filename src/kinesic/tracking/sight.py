@@ -8,7 +8,7 @@ import numpy as np
 
 from kinesic.core.recording import Fault, Frame
 from kinesic.io.archive import Packed
-from kinesic.tracking.cuts import NEIGHBOURS, change_between, stands_out
+from kinesic.tracking.cuts import change_between, may_be_a_cut
 from kinesic.tracking.estimator import Estimates, Estimator, SeenT
 from kinesic.tracking.follow import FIND_SECONDS, Follower
 
@@ -64,7 +64,7 @@ def sight(
     for number, frame in enumerate(frames):
         thumbnail = last if frame.image is None or stills else frame.image.thumbnail()
         change = change_between(last, thumbnail)
-        cut = stills or bool(stands_out(change, max(changes[-NEIGHBOURS:], default=0.0)))
+        cut = stills or may_be_a_cut(change, changes)
         first, last = thumbnail if first is None else first, thumbnail
         times.append(frame.time)
         changes.append(change)
