@@ -15,15 +15,13 @@ from kinesic.body.stillness import distinct
 from kinesic.body.video_input import Foreground, VideoInput
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
-from kinesic.core.skeleton import JOINTS, WRISTS, neck_of
-from kinesic.core.warp import inside, rescaling, sample, view_around
+from kinesic.core.skeleton import JOINTS, NOSE, WRISTS, neck_of
+from kinesic.core.warp import Size, inside, rescaling, sample, view_around
 from kinesic.models.card import log_odds
 from kinesic.models.model import BODY_REGRESSION, Model, ModelPath
 from kinesic.tracking.estimator import Estimates, Estimator, box_change
 
 LEAST_VISIBILITY = 0.5
-_LEAST_FOR_A_WRIST, _LEAST_AT_AN_EDGE, _EDGE = 0.75, 0.9, 0.2
-"""The end of a forearm that is cut off looks like a wrist, most of all near the frame's edge."""
 _LEAST_WIDTH = 9.0
 """Pixels between the shoulders, below which any blob would pass for a person."""
 _WIDER = 1.35
@@ -98,19 +96,19 @@ class BodyEstimator(Estimator[Picture]):
         xy = joints[..., :2] * views[:, None, [0, 1], [0, 1]] + views[:, None, :2, 2]
         in_frame = inside(xy, images[0].size)
         seen = in_frame & (visible >= LEAST_VISIBILITY)
-        room = np.minimum(xy, np.subtract(images[0].size, xy))[:, WRISTS].min(axis=-1)
-        at_edge = room < _EDGE * (person[:, 1] * steps)[:, None]
-        least = np.where(at_edge, _LEAST_AT_AN_EDGE, _LEAST_FOR_A_WRIST)
-        seen[:, WRISTS] &= visible[:, WRISTS] >= least
+        widths = person[:, 1] * steps
+        seen[:, WRISTS] &= visible[:, WRISTS] >= _least_visibility(xy, widths, images[0].size)
         joints[..., :2] = xy
         quality = (joints[..., 2] * seen).mean(axis=1)
         slope, intercept = self.calibration
         joints[..., 2] = 1 / (1 + np.exp(-slope * log_odds(joints[..., 2]) - intercept))
+        if not self.regressor:
+            seen[:, WRISTS] &= joints[:, WRISTS, 2] >= _least_confidence(xy, widths)
         joints[~seen] = np.nan
         estimates = Estimates(
             values=joints,
-            boxes=np.column_stack([neck_of(xy), person[:, 1] * steps]),
-            presence=person[:, 0] * seen.any(axis=1) * (person[:, 1] * steps >= _LEAST_WIDTH),
+            boxes=np.column_stack([neck_of(xy), widths]),
+            presence=person[:, 0] * seen.any(axis=1) * (widths >= _LEAST_WIDTH),
             quality=quality,
         )
         return estimates, (reach * in_frame[:, WRISTS]).max(axis=1)
@@ -118,7 +116,8 @@ class BodyEstimator(Estimator[Picture]):
     def _input(self, image: Picture, view: np.ndarray) -> np.ndarray:
         frames, mean = context_of(image, self._guide_video)
         crops = [frame.crop(view, self.crop.size) for frame in frames]
-        pixels = self._guide_video.stacked(crops, mean and mean.crop(view, self.crop.size))
+        usual = None if mean is None else mean.crop(view, self.crop.size)
+        pixels = self._guide_video.stacked(crops, usual)
         return self.foreground(crops[0], pixels) if self.foreground else pixels
 
     def mask(self, image: Picture, box: np.ndarray) -> np.ndarray:
@@ -136,3 +135,15 @@ class BodyEstimator(Estimator[Picture]):
         lab = cv2.cvtColor(image.crop(view, _LOOK_PIXELS), cv2.COLOR_RGB2Lab)
         parts = (lab[:3, 5:11], lab[3:9, 5:11], lab[15:23, 2:14], lab[23:, 3:13])
         return np.concatenate([np.median(part.reshape(-1, 3), axis=0) for part in parts]) / 16
+
+
+def _least_visibility(xy: np.ndarray, widths: np.ndarray, size: Size) -> np.ndarray:
+    """For each wrist. A cut-off forearm's end looks like one, most of all at the frame's edge."""
+    room = np.minimum(xy, np.subtract(size, xy))[:, WRISTS].min(axis=-1)
+    return np.where(room < 0.2 * widths[:, None], 0.9, 0.75)
+
+
+def _least_confidence(xy: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """For each wrist. A doubtful one leaps between places that look alike, such as a chin."""
+    from_nose = np.linalg.norm(xy[:, WRISTS] - xy[:, [NOSE]], axis=-1)
+    return np.where(from_nose < 0.6 * widths[:, None], 0.5, 0.3)

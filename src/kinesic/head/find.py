@@ -64,7 +64,7 @@ def other_starts(image: DepthImage, box: np.ndarray) -> np.ndarray:
     plausible = np.abs(np.log(depth * size / (camera.fx * HEAD_SIZE))) < 0.5
     points = camera.rays(pixels[plausible]) * depth[plausible, None]
     alike = np.linalg.norm((points[:, None] - points) * (1, 1, 2.2), axis=-1) < _START_SPACING
-    starts = []
+    starts: list[np.ndarray] = []
     while len(starts) < _MOST_STARTS and alike.sum(axis=1).max(initial=0) >= 6:
         members = alike[alike.sum(axis=1).argmax()].copy()
         starts.append(points[members].mean(axis=0))

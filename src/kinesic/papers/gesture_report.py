@@ -28,7 +28,7 @@ def table(results: Results) -> list[list[str]]:
         errors = result["errors"]
         ours = [accuracy(errors[:, joints]) for joints in KINDS.values()]
         # The paper's average is over the four kinds of joint.
-        pairs = zip([*ours, np.mean(ours)], row.paper or [np.nan] * 5, strict=True)
+        pairs = zip([*ours, sum(ours) / len(ours)], row.paper or [np.nan] * 5, strict=True)
         cells = [shown(own) + (f" ({paper})" if paper >= 0 else "") for own, paper in pairs]
         error = np.ma.masked_invalid(errors).mean()
         lines.append([row.title, *cells, shown(float(error)), shown(float(result["validation"]))])

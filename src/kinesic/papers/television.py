@@ -50,7 +50,7 @@ def write_broadcasts(folder: Path, people: list[list[Path]], progress: Progress 
     """One video for each person. A missing frame number parts one clip from the next."""
     tests, checks = (max(round(s * len(people)), 1) for s in (_TEST_SHARE, _VALIDATION_SHARE))
     splits = (["test"] * tests + ["val"] * checks + ["train"] * len(people))[: len(people)]
-    footage = defaultdict(list)
+    footage: dict[str, list[np.ndarray]] = defaultdict(list)
     for split, clips in zip(splits, people, strict=True):
         footage[split] += map(_first_picture, clips)
     teacher, masker = BodyEstimator.open(pose=ACCURATE), BodyEstimator.open()

@@ -25,7 +25,7 @@ class ColourCamera:
         moved = points @ self.from_depth[:3, :3].T + self.from_depth[:3, 3]
         known = (points[..., 2:] > 0) & (moved[..., 2:] > 0)
         pixels = np.where(known, self.camera.project(np.where(known, moved, 1)), -9)
-        return cv2.remap(picture, *np.moveaxis(pixels, -1, 0).astype(np.float32), cv2.INTER_LINEAR)
+        return cv2.remap(picture, pixels.astype(np.float32), None, cv2.INTER_LINEAR)
 
 
 @functools.lru_cache(maxsize=8)
