@@ -64,7 +64,7 @@ def adapting(setup):
 
     before = sum(wrong(video, None) for video in videos)
     show("the default model", before)
-    for with_labels in (True, False):
+    for with_labels in (True, False)[: 1 if setup.labelled_only else 2]:
         began = time.perf_counter()
         with ThreadPoolExecutor(setup.jobs) as pool:
             after, refused = np.sum(
@@ -131,5 +131,6 @@ def video_inputs(setup):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=1, help="adaptations at once")
+    parser.add_argument("--labelled-only", action="store_true", help="skip adapting without labels")
     parser.add_argument("--steps", type=int, default=400, help="of fine-tuning for each input")
     run(parser, [adapting, video_inputs])

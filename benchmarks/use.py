@@ -42,7 +42,7 @@ def live(setup):
 
 
 def viewer(setup):
-    """from the command to the first picture with its curves, for an hour of tracks"""
+    """from the command to the first frame, and to the curves, for an hour of tracks"""
     from playwright.sync_api import sync_playwright
 
     minute = kinesic.track_body(setup.data / MINUTE).person(0)
@@ -70,8 +70,10 @@ def viewer(setup):
                 command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
             ) as server:
                 page.goto(server.stdout.readline())
-                page.wait_for_function("() => 'ready' in document.body.dataset && frame.value")
-                show(name, f"{time.perf_counter() - began:.2f} s")
+                page.wait_for_function("() => frame.value")
+                opened = time.perf_counter() - began
+                page.wait_for_function("() => 'ready' in document.body.dataset")
+                show(name, f"{opened:.2f} s  {time.perf_counter() - began:.2f} s")
                 server.terminate()
 
 

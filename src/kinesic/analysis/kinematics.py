@@ -15,7 +15,9 @@ def derivatives(time: np.ndarray, values: np.ndarray, orders: int) -> np.ndarray
     rates = np.full((orders, *values.shape), np.nan)
     if len(time) < 3 or time[-1] <= time[0]:
         return rates
-    step = max(np.median(np.diff(time)), (time[-1] - time[0]) / len(time) / 4, 1e-3)
+    step = max(
+        np.sort(np.diff(time))[len(time) // 2 - 1], (time[-1] - time[0]) / len(time) / 4, 1e-3
+    )
     grid, step = np.linspace(
         time[0], time[-1], round((time[-1] - time[0]) / step) + 1, retstep=True
     )

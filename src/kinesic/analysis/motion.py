@@ -79,6 +79,7 @@ class Hand:
 class BodyMotion(Motion):
     def __init__(self, tracks: Tracks, person: int, rows: np.ndarray) -> None:
         super().__init__(tracks, person, rows)
+        self._hands: dict[int, Hand] = {}
         pixels = self.measured("xy")
         self.scale = np.full(len(self.time), np.nan)
         """The frontal shoulder width in pixels: one value for each shot."""
@@ -102,8 +103,10 @@ class BodyMotion(Motion):
         return (steps > _LEAST_JUMP) & (steps > 4 * np.fmax(np.fmax(around[:-2], around[2:]), 0))
 
     def hand(self, wrist: int) -> Hand:
-        place = self.xy[:, wrist]
-        return Hand(place, place - self.neck, self.rates(place)[0])
+        if wrist not in self._hands:
+            place = self.xy[:, wrist]
+            self._hands[wrist] = Hand(place, place - self.neck, self.rates(place)[0])
+        return self._hands[wrist]
 
 
 def motion_of(tracks: Tracks, person: int) -> Motion:

@@ -7,6 +7,7 @@ from kinesic.tracking.smooth import fill_gaps, noise_of, smoothed
 
 _LONGEST_STEP = 0.11
 """Seconds between frames beyond which a jump may well be real."""
+_VALUES_AT_ONCE = 8000
 
 
 def smooth_joints(time: np.ndarray, joints: np.ndarray, width: float) -> np.ndarray:
@@ -14,7 +15,7 @@ def smooth_joints(time: np.ndarray, joints: np.ndarray, width: float) -> np.ndar
     close = np.maximum(np.diff(time[:-1]), np.diff(time[1:])) <= _LONGEST_STEP
     for pair in (EYES, SHOULDERS, ELBOWS, WRISTS, HIPS):
         _repair_swaps(joints[:, pair[0]], joints[:, pair[1]], close, width)
-    filled = np.zeros(joints.shape[:2], bool)
+    filled, tolerance = np.zeros(joints.shape[:2], bool), np.zeros(joints.shape[1])
     for index in range(joints.shape[1]):
         joint = joints[:, index]
         _drop_glitches(joint, close, width)
@@ -22,8 +23,12 @@ def smooth_joints(time: np.ndarray, joints: np.ndarray, width: float) -> np.ndar
         joint[filled[:, index], 2] /= 2
         # A nod is a small movement, so the face gets the least leeway.
         least = 0.015 if index in (NOSE, *EYES) else 0.03
-        tolerance = np.clip(5 * noise_of(joint[:, :2]), least * width, 0.06 * width)
-        joint[:, :2] = smoothed(time, joint[:, :2], tolerance, 0.3 * width)
+        tolerance[index] = np.clip(5 * noise_of(joint[:, :2]), least * width, 0.06 * width)
+    # Together is faster for a short shot, and apart needs less memory for a long one.
+    together = max(_VALUES_AT_ONCE // len(time), 1)
+    for first in range(0, joints.shape[1], together):
+        some = slice(first, first + together)
+        joints[:, some, :2] = smoothed(time, joints[:, some, :2], tolerance[some], 0.3 * width)
     return filled
 
 

@@ -35,12 +35,15 @@ def noise_of(values: np.ndarray) -> float:
     return float(np.median(bends)) if len(bends) else 0.0
 
 
-def smoothed(time: np.ndarray, values: np.ndarray, tolerance: float, stride: float) -> np.ndarray:
+def smoothed(
+    time: np.ndarray, values: np.ndarray, tolerance: float | np.ndarray, stride: float
+) -> np.ndarray:
     """Average each value with pairs of neighbours, one earlier and one later.
 
     The straight line through a pair neither lags nor flattens steady motion. Pairs count while
     that line passes within about `tolerance` of the value, and while they lie within about
     `stride` of each other: dozens for a resting hand, and none at the turn of a fast one.
+    Several quantities go at once as (frames, quantities, dimensions), with a tolerance for each.
     """
     count = len(time)
     if count < 3:
@@ -48,13 +51,13 @@ def smoothed(time: np.ndarray, values: np.ndarray, tolerance: float, stride: flo
     step = max(float(np.median(np.diff(time))), 1e-4)
     pairs = int(min(2 * _WINDOW_SECONDS / step, _MOST_PAIRS, count - 1))
     own = np.ascontiguousarray(values.T, np.float32)
-    padded = np.pad(own, ((0, 0), (pairs, pairs)), constant_values=np.nan)
+    padded = np.pad(own, [(0, 0)] * (own.ndim - 1) + [(pairs, pairs)], constant_values=np.nan)
     times = np.pad(time, pairs, "reflect", reflect_type="odd")
-    total, weights = own.copy(), np.ones(count, np.float32)
-    trust = np.ones(count, np.float32)
+    total, (weights, trust) = own.copy(), np.ones((2, *own.shape[1:]), np.float32)
+    tolerance = np.array(tolerance, np.float32)[..., None]
     for apart in range(1, pairs + 1):
         earlier, later = (slice(pairs + shift, pairs + shift + count) for shift in (-apart, apart))
-        a, b = padded[:, earlier], padded[:, later]
+        a, b = padded[..., earlier], padded[..., later]
         # At an end or a gap one side stands in for both, which passes only at rest.
         a, b = np.where(np.isnan(a), b, a), np.where(np.isnan(b), a, b)
         width = (times[later] - times[earlier]).astype(np.float32) + 1e-9
