@@ -38,7 +38,7 @@ def resume(setup):
     rng, kills, runs, same = np.random.default_rng(0), 0, 0, 0
     while kills < 50:
         output.unlink()
-        while not output.exists() and killed_after(rng.uniform(0.1, 1.2), command):
+        while not output.exists() and killed_after(rng.uniform(0.1, 2.0), command):
             kills += 1
         subprocess.run([*command, "--overwrite"], capture_output=True, check=True)
         runs += 1
