@@ -35,7 +35,7 @@ def own_joints(file: Path, recording: Recording[Picture], lesson: Lesson) -> np.
                 xy[at] = picture.xy[0]
     else:
         for at, people in enumerate(read_predictions(file, recording.input_files())):
-            xy[at] = people[0] if len(people) else np.nan
+            xy[at] = people[0, :, :2] if len(people) else np.nan
     if np.isnan(xy).all():
         raise KinesicError(f"{file} labels the main person in no frame of {recording.path}")
     return xy
