@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-_BLOCK, _LEVELS = 4, 12
+_HALVINGS, _LEVELS = 2, 12
 """An edge of 150 grey levels must move a third of a pixel to change a block's mean that much."""
 
 
@@ -16,7 +16,7 @@ def distinct(crops: Sequence[np.ndarray]) -> tuple[np.ndarray, list[int]]:
     for crop in crops:
         # Further frames' channels go side by side, since OpenCV shrinks at most four.
         blocks = crop if crop.shape[2] == 3 else np.hstack(np.dsplit(crop, crop.shape[2] // 3))
-        for _ in range(_BLOCK // 2):
+        for _ in range(_HALVINGS):
             blocks = cv2.resize(blocks, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         if last is None or cv2.norm(blocks, last, cv2.NORM_INF) >= _LEVELS:
             kept.append(crop)

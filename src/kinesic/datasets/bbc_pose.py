@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kinesic.core.errors import KinesicError
-from kinesic.datasets.labelled import LabelledPicture, in_our_order, one_person
+from kinesic.datasets.labelled import LabelledPicture, in_our_order, one_person, reading_labels
 from kinesic.datasets.matlab import read_structs
 from kinesic.datasets.youtube_pose import ORDER
 
@@ -53,17 +53,11 @@ def load_broadcasts(path: Path) -> list[Broadcast]:
     """The videos whose frames are there: the extension is a download of its own."""
     if (labels := find_bbc_labels(path)) is None:
         raise KinesicError(f"{path} is not BBC Pose: expected code/bbcpose.mat in it")
-    try:
+    with reading_labels(labels):
         videos = read_structs(labels, labels.stem.lower())
         beside = any(child.name.isdigit() for child in labels.parent.iterdir())
         root = labels.parent if beside else labels.absolute().parent.parent
         broadcasts = [_broadcast(root / str(at + 1), video) for at, video in enumerate(videos)]
-    except KinesicError:
-        raise
-    except Exception as error:  # SciPy's reader alone raises six unrelated kinds.
-        raise KinesicError(
-            f"cannot read the labels in {labels}: {type(error).__name__}: {error}"
-        ) from error
     if not (present := [video for video in broadcasts if video.folder.is_dir()]):
         raise KinesicError(f"{root} holds no folder of frames, such as 1/")
     return present

@@ -6,7 +6,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.datasets import bbc_pose
 from kinesic.datasets.coco import load_coco
 from kinesic.datasets.flic import load_flic
-from kinesic.datasets.labelled import LabelledPicture
+from kinesic.datasets.labelled import LabelledPicture, reading_labels
 from kinesic.datasets.youtube_pose import load_youtube_pose
 
 LABEL_FILES = ("keypoints.json", "YouTube_Pose_dataset.mat", "examples.mat")
@@ -23,7 +23,7 @@ def load_body_set(path: Path, training: bool = False) -> list[LabelledPicture]:
     if labels is None:
         names = ", ".join((*LABEL_FILES, *bbc_pose.LABEL_FILES))
         raise KinesicError(f"{path} is no data set: expected one of {names} in it")
-    try:
+    with reading_labels(labels):
         if labels.suffix.lower() == ".json":
             pictures = load_coco(labels)
         elif labels.name == "examples.mat":
@@ -32,12 +32,6 @@ def load_body_set(path: Path, training: bool = False) -> list[LabelledPicture]:
             pictures = bbc_pose.load_bbc_pose(labels, training)
         else:
             pictures = load_youtube_pose(labels)
-    except KinesicError:
-        raise
-    except Exception as error:  # SciPy's reader alone raises six unrelated kinds.
-        raise KinesicError(
-            f"cannot read the labels in {labels}: {type(error).__name__}: {error}"
-        ) from error
     if not pictures:
         raise KinesicError(f"{labels} has no person labelled with our joints")
     return pictures

@@ -1,12 +1,14 @@
 """What every body loader gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, SHOULDERS, WRISTS
 
 
@@ -26,6 +28,19 @@ class LabelledPicture:
     """Other frames of its video, by how many frames later they are."""
     mean: Path | None = None
     """The mean picture of its video."""
+
+
+@contextmanager
+def reading_labels(labels: Path) -> Iterator[None]:
+    """Whatever goes wrong inside becomes one line that names the file."""
+    try:
+        yield
+    except KinesicError:
+        raise
+    except Exception as error:  # SciPy's reader alone raises six unrelated kinds.
+        raise KinesicError(
+            f"cannot read the labels in {labels}: {type(error).__name__}: {error}"
+        ) from error
 
 
 def in_our_order(values: np.ndarray, names: Sequence[str], missing: float = np.nan) -> np.ndarray:
