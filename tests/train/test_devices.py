@@ -20,13 +20,15 @@ network = { channels = [8, 16, 16, 16], blocks = [0, 1, 0], head = 16 }
 schedule = { steps = 4, batch = 8, rate = 0.01, keep_statistics = true }
 data = [{ drawn_figures = 12, bystanders = false }]
 """
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
 
 
-def test_the_float_back_end_agrees_with_int8(clip, tmp_path):
-    int8, exact = (kinesic.track_body(clip, end=1, device=d) for d in ("cpu", "torch-cpu"))
+@pytest.mark.parametrize("device", ["torch-cpu", pytest.param("cuda", marks=needs_gpu)])
+def test_the_float_back_end_agrees_with_int8(clip, tmp_path, device):
+    int8, exact = (kinesic.track_body(clip, end=1, device=d) for d in ("cpu", device))
     assert 0 < np.abs(int8.xy - exact.xy).mean() < 0.5
     folder = write_folder(tmp_path / "depth", sitter_frames()[20:30])
-    int8, exact = (kinesic.track_head(folder, fps=RATE, device=d) for d in ("cpu", "torch-cpu"))
+    int8, exact = (kinesic.track_head(folder, fps=RATE, device=d) for d in ("cpu", device))
     assert 0 < np.abs(int8.angles - exact.angles).mean() < 1
 
 
