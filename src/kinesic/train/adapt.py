@@ -131,7 +131,8 @@ def _recipe(name: str, frames: dict[str, int], steps: int | None) -> Recipe:
         checkpoint_every=steps,
     )
     shipped = Checkpoint.read(WEIGHTS / "body-pose.safetensors").recipe
-    return shipped.model_copy(update={"name": name, "schedule": schedule, "data": sources})
+    own_parts = {"name": name, "schedule": schedule, "data": sources, "teacher": None}
+    return shipped.model_copy(update=own_parts)
 
 
 def _trained(recipe: Recipe, data: Path, base: Model, progress: Progress | None) -> bytes:

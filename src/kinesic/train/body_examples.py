@@ -12,6 +12,7 @@ from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, OTHER_SIDE, WRISTS, neck
 from kinesic.core.warp import inside, sample, through
 from kinesic.io.pictures import read_picture
 from kinesic.synth import photo
+from kinesic.synth.clothes import redressed
 from kinesic.train.body_negatives import BodyNegatives
 from kinesic.train.people_pool import PeoplePool, Person
 from kinesic.train.task import Example
@@ -72,6 +73,7 @@ class BodyExamples:
         box = _nudged(rng, person.box, *((0.25, 0.22) if loose else (0.1, 0.11)))
         flip = bool(rng.random() < 0.5)
         view = self.crop.view(box, rng.normal(0, 0.3 if rng.random() < 0.15 else 0.1), flip)
+        view = view @ _stretch(rng, self.crop.pixels)
         example = self._labels(person, view, flip)
         pixels, in_frame = self._staged(rng, person, picture, view, example, may_cut_out)
         _blur_a_hand(rng, pixels, example)
@@ -120,8 +122,11 @@ class BodyExamples:
         corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
         outline = np.round(through(np.linalg.inv(view), corners)).astype(np.int32)
         cv2.fillConvexPoly(in_frame, outline, (255,))
-        often = self.pool.sources[person.source].new_background * may_cut_out
-        if example["masked"] and rng.random() < often:
+        source, masked = self.pool.sources[person.source], may_cut_out and example["masked"]
+        if masked and rng.random() < source.new_clothes:
+            xy, shoulders = example["xy"], float(example["width"])
+            pixels = redressed(rng, pixels, example["mask"], xy, shoulders, self._cloth(rng))
+        if masked and rng.random() < source.new_background:
             back = (self.pool.clutter if rng.random() < 0.7 else self.pool.scenery)(rng, size)
             pixels = photo.blended(pixels, back, example["mask"])
             if rng.random() < 0.6:
@@ -147,6 +152,13 @@ class BodyExamples:
         texture = rng.choice([0.0, 0.25, 1.0])
         mix = np.column_stack([np.eye(3) * texture, plain * (1 - texture)])
         return cv2.transform(self.pool.scenery(rng, self.crop.size), mix)
+
+    def _cloth(self, rng: np.random.Generator) -> np.ndarray:
+        """Signers mostly wear something dark and plain."""
+        if rng.random() < 0.45:
+            return self._surface(rng)
+        colour = 200 * rng.random() ** 2 * np.exp(rng.normal(0, 0.35, 3))
+        return cv2.add(np.zeros((*self.crop.size, 3), np.uint8), np.append(colour, 0))
 
     def _add_table(self, rng: np.random.Generator, pixels: np.ndarray, example: Example) -> None:
         xy, width, side = example["xy"], float(example["width"]), self.crop.pixels
@@ -183,6 +195,13 @@ class BodyExamples:
 def _nudged(rng: np.random.Generator, box: np.ndarray, shift: float, zoom: float) -> np.ndarray:
     noise = rng.normal(0, 1, 3).clip(-2.3, 2.3)
     return np.array([*(box[:2] + shift * box[2] * noise[:2]), box[2] * np.exp(zoom * noise[2])])
+
+
+def _stretch(rng: np.random.Generator, side: int) -> np.ndarray:
+    """Makes a person slimmer or stockier, and leans them."""
+    taller, lean = np.exp(rng.normal(0, 0.08)), rng.normal(0, 0.05)
+    middle = (side - 1) / 2
+    return np.array([[1, lean, -lean * middle], [0, taller, (1 - taller) * middle], [0, 0, 1]])
 
 
 def _covering_height(rng: np.random.Generator, example: Example) -> float:

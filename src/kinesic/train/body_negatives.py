@@ -1,6 +1,7 @@
 """Crops with nobody in them. The useful ones are those that the finder takes for somebody."""
 
-import functools
+import math
+import mmap
 
 import cv2
 import numpy as np
@@ -23,10 +24,14 @@ class BodyNegatives:
     def __init__(self, pool: PeoplePool, crop: BodyCrop) -> None:
         self.pool, self.crop = pool, crop
         self.finder = PersonFinder(Model.open("body-finder"))
-        self._kept = functools.cache(self._search)
+        self._crops, self._made = _shared_bytes(_KEPT, *crop.size, 3), _shared_bytes(_KEPT)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
-        crop = self._kept(int(rng.integers(_KEPT)))
+        number = int(rng.integers(_KEPT))
+        if not self._made[number]:
+            self._crops[number] = self._search(number)
+            self._made[number] = True
+        crop = self._crops[number]
         crop = cv2.flip(crop, 1) if rng.random() < 0.5 else crop
         # What lies outside the frame stays black, as it does around people.
         return cv2.copyTo(photo.recoloured(rng, crop), cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY))
@@ -60,3 +65,8 @@ class BodyNegatives:
         if rng.random() < 0.3:
             add_lettering(rng, picture)
         return photo.degraded(rng, picture)
+
+
+def _shared_bytes(*shape: int) -> np.ndarray:
+    """Zeros that take memory once they are written, and that forked workers all see."""
+    return np.frombuffer(mmap.mmap(-1, math.prod(shape)), np.uint8).reshape(shape)

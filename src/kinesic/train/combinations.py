@@ -6,9 +6,9 @@ from scipy.optimize import nnls
 from torch import Tensor, nn
 
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, SEVEN
-from kinesic.train.body_pose import PoseNetwork
 from kinesic.train.body_regression import JointNetwork
 from kinesic.train.calibration import labelled_by_people
+from kinesic.train.pose_network import PoseNetwork
 from kinesic.train.recipe import Recipe
 from kinesic.train.task import Example
 

@@ -1,9 +1,10 @@
 """The one training loop. A batch depends only on the seed and its step, so resuming is exact."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -77,11 +78,13 @@ def train(
     evaluate: Callable[[Batch], Tensor] = torch.compile(loss_of) if compiled else loss_of
     best = saved.part("best") if saved else {}
     steps = range(saved.step if saved else 0, schedule.steps)
-    batches = DataLoader(_Batches(task, rank), batch_size=None, sampler=steps, num_workers=workers)
-    for step, batch in zip(steps, batches, strict=True):
+    teacher = task.teacher(data, device, precision)
+    examples = task.batch([], check_examples, held_out=True) if check_examples else None
+    for step, batch in zip(steps, _batches(task, rank, steps, workers, device), strict=True):
         network.train(not schedule.keep_statistics)
         torch.manual_seed(hash((recipe.seed, step, rank.number)) % 2**63)
-        batch = {name: value.to(device) for name, value in batch.items()}
+        batch = {name: value.to(device, non_blocking=True) for name, value in batch.items()}
+        batch |= teacher(batch["pixels"])
         if optimisers:
             loss = evaluate(batch)
             network.zero_grad()
@@ -89,16 +92,15 @@ def train(
         else:
             loss = _solved(network, batch, step)
         rank.average(network, loss)
-        if not loss.isfinite():
-            raise KinesicError(f"the loss is not finite at step {step}: lower the recipe's rate")
         for optimiser in optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = rate_at(step, schedule)
+                group["lr"] = rate_at(step, schedule) * group.get("pace", 1.0)
             optimiser.step()
+        if not loss.isfinite():
+            raise KinesicError(f"the loss is not finite at step {step}: lower the recipe's rate")
         done, figures = step + 1, None
         if rank.number == 0 and (done % schedule.checkpoint_every == 0 or done == schedule.steps):
-            if check_examples:
-                examples = task.batch([], check_examples, held_out=True)
+            if examples:
                 figures = task.figures(predictions(network, examples["pixels"]), examples)
             if figures and schedule.early_stopping:
                 best = _better(best, network, figures)
@@ -108,6 +110,23 @@ def train(
             checkpoint = Checkpoint.of(recipe, done, network, optimisers, best)
             checkpoint.write(run / CHECKPOINT_NAME, True)
         yield Report(done, loss.item(), figures)
+
+
+def _batches(
+    task: Task, rank: Rank, steps: range, workers: int, device: torch.device
+) -> Iterable[Batch]:
+    if workers:
+        task.load_all()
+    return DataLoader(
+        _Batches(task, rank),
+        batch_size=None,
+        sampler=steps,
+        num_workers=workers,
+        pin_memory=device.type == "cuda",
+        worker_init_fn=lambda _: cv2.setNumThreads(0),
+        # Only forked workers share the pictures that are loaded.
+        multiprocessing_context="fork" if workers else None,
+    )
 
 
 @torch.no_grad()
@@ -137,6 +156,7 @@ def predictions(network: Network, pixels: np.ndarray) -> list[np.ndarray]:
 
 def _hardware() -> tuple[torch.device, torch.dtype]:
     if torch.cuda.is_available():
+        torch.backends.cudnn.benchmark = True
         native = torch.cuda.is_bf16_supported(including_emulation=False)
         return torch.device("cuda"), torch.bfloat16 if native else torch.float32
     native = torch.cpu._is_avx512_bf16_supported()

@@ -12,6 +12,14 @@ from torch import Tensor, nn
 from kinesic.train.recipe import Schedule
 
 
+class Paced(nn.Module):
+    """Layers that learn at a part of the schedule's rate."""
+
+    def __init__(self, pace: float) -> None:
+        super().__init__()
+        self.pace = pace
+
+
 class KernelMuon(torch.optim.Optimizer):
     def __init__(self, kernels: Iterable[Tensor], decay: float, precision: torch.dtype) -> None:
         super().__init__(kernels, {"lr": 0.0, "weight_decay": decay})
@@ -48,8 +56,10 @@ def optimisers_for(
 ) -> list[torch.optim.Optimizer]:
     if schedule.optimiser == "solve":
         return []
+    paced = [layer for layer in network.modules() if isinstance(layer, Paced)]
+    own = set(network.parameters()).difference(*(layer.parameters() for layer in paced))
     kernels, matrices, vectors = [], [], []
-    for weight in filter(lambda weight: weight.requires_grad, network.parameters()):
+    for weight in (w for w in network.parameters() if w.requires_grad and w in own):
         if weight.ndim == 4 and weight.shape[-1] > 1:
             kernels.append(weight)
         elif weight.ndim > 1:
@@ -57,6 +67,7 @@ def optimisers_for(
         else:
             vectors.append(weight)
     groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
+    groups += [{"params": list(p.parameters()), "pace": p.pace, "weight_decay": 0.0} for p in paced]
     if schedule.optimiser == "sgd":
         matrices += kernels
         return [torch.optim.SGD(groups, 0, 0.9, weight_decay=schedule.weight_decay, fused=True)]

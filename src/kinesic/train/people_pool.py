@@ -2,6 +2,7 @@
 
 import zlib
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -104,6 +105,17 @@ class PeoplePool:
             self._cache[labelled] = picture, mask
             self._cached_bytes += picture.nbytes
         return picture, mask
+
+    def load_all(self) -> None:
+        """Fill the cache. Each picture is read once, for its first person."""
+        first = {person.picture: person for person in reversed(self._trained.people)}
+
+        def load(person: Person) -> None:
+            if self._cached_bytes < CACHE_BYTES:
+                self.pixels(person)
+
+        with ThreadPoolExecutor() as pool:
+            list(pool.map(load, first.values()))
 
     def mean_of(self, person: Person) -> np.ndarray | None:
         """The mean picture of the person's video, if there is one."""

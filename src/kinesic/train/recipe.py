@@ -30,6 +30,8 @@ class Source(_Table):
     """Whether its pictures may show people who have no label, or the groups where they do."""
     new_background: float = Field(default=0.0, ge=0, le=1)
     """How often a masked person is put before another picture."""
+    new_clothes: float = Field(default=0.0, ge=0, le=1)
+    """How often a masked person gets other clothes, sleeves or skin."""
     model_labelled: bool = False
     """Such a set is not used to calibrate confidence."""
     extended: bool = False
@@ -47,6 +49,10 @@ class Network(_Table):
     head: int = Field(default=48, gt=0)
     pretrained: str | None = None
     """A ResNet-18 whose layers take the place of the stem and the first two stages."""
+    transformer: bool = False
+    """`pretrained` is DINOv2-small instead, and takes the place of all stages."""
+    judge: bool = False
+    """A pose network learns its confidence, in place of taking it from the heat map."""
 
 
 class Regression(_Table):
@@ -106,6 +112,8 @@ class Recipe(_Table):
     seed: int = Field(default=0, ge=0)
     terms: str = ""
     pixels: int = Field(default=160, ge=32, le=1024)
+    teacher: str | None = None
+    """A pose network's run or .safetensors file, relative to the data folder."""
     network: Network = Network()
     regression: Regression | None = None
     video: Video = Video()
@@ -121,6 +129,11 @@ class Recipe(_Table):
         is_forest = self.regression and self.regression.layers == "forest"
         if is_forest and self.schedule.optimiser != "solve":
             raise ValueError('a forest needs optimiser = "solve"')
+        of_pose = self.teacher or self.network.transformer or self.network.judge
+        if of_pose and self.task != "body-pose":
+            raise ValueError("only body-pose takes a teacher, a transformer or a judge")
+        if (self.teacher or self.network.transformer) and self.video != Video():
+            raise ValueError("a teacher or a transformer reads one plain frame, so omit [video]")
         return self
 
     @classmethod

@@ -16,7 +16,7 @@ def speed_up_stem(graph: onnx.GraphProto) -> None:
     """The input already is the layer's quantised form, so it skips the trip through floats.
 
     The fast int8 kernels want channels in fours. Reading each stride's worth of pixels in a row
-    as one wide pixel gives them that, and moves no byte.
+    as one wide pixel gives them that. Rows are padded first, so that the kernel begins at one.
     """
     stem = next(node for node in graph.node if node.op_type == "Conv")
     settings = {attribute.name: list(attribute.ints) for attribute in stem.attribute}
@@ -25,25 +25,27 @@ def speed_up_stem(graph: onnx.GraphProto) -> None:
     stored = next(weight for weight in graph.initializer if weight.name == dequantised.input[0])
     kernel = to_array(stored)
     outputs, channels, height, width = kernel.shape
-    left = math.ceil(padding / stride)
-    before = left * stride - padding
-    taps = math.ceil((before + width) / stride)
-    kernel = np.pad(kernel, ((0, 0), (0, 0), (0, 0), (before, taps * stride - width - before)))
+    taps = math.ceil(width / stride)
+    kernel = np.pad(kernel, ((0, 0), (0, 0), (0, 0), (0, taps * stride - width)))
     kernel = kernel.reshape(outputs, channels, height, taps, stride).transpose(0, 4, 1, 2, 3)
     stored.CopyFrom(from_array(kernel.reshape(outputs, -1, height, taps), stored.name))
     del stem.attribute[:]
-    pads = [padding, left, padding, taps - 1 - left]
+    pads, after = [padding, 0, padding, 0], (taps - 1) * stride - padding
     stem.attribute.extend([make_attribute("strides", [stride, 1]), make_attribute("pads", pads)])
     stem.input[0] = "input_levels"
     graph.initializer.extend(
         [
+            from_array(np.array([0, 0, -1], np.int64), "line_shape"),
+            from_array(channels * np.array([0, 0, padding, 0, 0, after], np.int64), "line_pads"),
             from_array(np.array([0, 0, -1, stride * channels], np.int64), "input_shape"),
             from_array(np.array(INPUT_SCALE, np.float32), "input_scale"),
             from_array(np.array(INPUT_ZERO, np.uint8), "input_zero"),
         ]
     )
     nodes = [
-        make_node("Reshape", [INPUT_NAME, "input_shape"], ["input_rows"]),
+        make_node("Reshape", [INPUT_NAME, "line_shape"], ["input_lines"]),
+        make_node("Pad", ["input_lines", "line_pads", "input_zero"], ["input_padded"]),
+        make_node("Reshape", ["input_padded", "input_shape"], ["input_rows"]),
         make_node("Transpose", ["input_rows"], ["input_planes"], perm=[0, 3, 1, 2]),
         make_node(
             "DequantizeLinear", ["input_planes", "input_scale", "input_zero"], ["input_levels"]

@@ -1,10 +1,12 @@
 """What the one trainer needs to know about a kind of network."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from kinesic.train.recipe import Recipe
@@ -19,7 +21,7 @@ class Network(nn.Module, ABC):
 
     outputs: ClassVar[tuple[str, ...]]
     any_size: ClassVar[bool] = False
-    int8: ClassVar[bool] = True
+    int8: bool = True
 
     @abstractmethod
     def predict(self, pixels: Tensor) -> tuple[Tensor, ...]: ...
@@ -45,6 +47,15 @@ class Task(ABC):
     def network(self) -> Network:
         """One that is ready to be trained."""
         return self.network_for(self.recipe)
+
+    def teacher(
+        self, data: Path, device: torch.device, precision: torch.dtype
+    ) -> Callable[[Tensor], Batch]:
+        """What gives further targets for a batch's pixels."""
+        return lambda _: {}
+
+    def load_all(self) -> None:  # noqa: B027
+        """Read now what every worker would otherwise read for itself."""
 
     @abstractmethod
     def preprocessing(self) -> dict[str, Any]:
