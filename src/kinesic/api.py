@@ -11,7 +11,9 @@ from kinesic.core.errors import DamagedRecordingWarning
 from kinesic.io.depth.extrinsics import Extrinsics
 from kinesic.io.depth.intrinsics import Intrinsics
 from kinesic.io.sources import Source, existing_paths
-from kinesic.jobs.job import BodyJob, HeadJob, Job
+from kinesic.jobs.body_job import BodyJob
+from kinesic.jobs.head_job import HeadJob
+from kinesic.jobs.job import Job
 from kinesic.live.trackers import BodyTracker, HeadTracker
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracks.base import Tracks

@@ -11,7 +11,8 @@ from support.commands import assert_refused, kinesic
 from support.depth import RATE, sitter_frames, write_folder
 
 from kinesic.io import frame_files
-from kinesic.jobs.job import BodyJob, HeadJob
+from kinesic.jobs.body_job import BodyJob
+from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.journal import Journal
 from kinesic.jobs.outputs import Output
 from kinesic.jobs.run import Watcher, run

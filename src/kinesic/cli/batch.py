@@ -55,7 +55,9 @@ def command(
     """Track a whole corpus. Run it again to go on."""
     from kinesic.jobs import manifest
     from kinesic.jobs.batch import Batch, run_batch
-    from kinesic.jobs.job import BodyJob, HeadJob, Job
+    from kinesic.jobs.body_job import BodyJob
+    from kinesic.jobs.head_job import HeadJob
+    from kinesic.jobs.job import Job
     from kinesic.jobs.storage import location
     from kinesic.tracking.options import Options
 

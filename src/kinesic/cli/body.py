@@ -32,7 +32,7 @@ def command(
 ) -> None:
     """Track the upper body in video."""
     from kinesic.cli.tracking import track_and_write
-    from kinesic.jobs.job import BodyJob
+    from kinesic.jobs.body_job import BodyJob
     from kinesic.jobs.storage import location
     from kinesic.tracking.options import Options
 

@@ -43,7 +43,7 @@ def command(
     from kinesic.evaluate.head_report import evaluate_heads, head_plot, head_table
     from kinesic.evaluate.plots import body_plot, check_plot
     from kinesic.io.atomic import atomic_output
-    from kinesic.jobs.job import HeadJob
+    from kinesic.jobs.head_job import HeadJob
 
     recordings = [] if find_labels(data) else biwi_recordings(data)
     if recordings and (predictions or stress):

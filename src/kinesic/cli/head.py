@@ -41,7 +41,7 @@ def command(
 ) -> None:
     """Track the head's position and rotation in depth recordings."""
     from kinesic.cli.tracking import track_and_write
-    from kinesic.jobs.job import HeadJob
+    from kinesic.jobs.head_job import HeadJob
     from kinesic.jobs.storage import location
     from kinesic.tracking.options import Options
 

@@ -14,7 +14,9 @@ from kinesic.core.recording import Recording
 from kinesic.io.depth.bags import BAG_SUFFIXES
 from kinesic.io.depth.sources import is_depth
 from kinesic.io.sources import VIDEO_SUFFIXES, existing_paths, open_footage
-from kinesic.jobs.job import BodyJob, HeadJob, Job
+from kinesic.jobs.body_job import BodyJob
+from kinesic.jobs.head_job import HeadJob
+from kinesic.jobs.job import Job
 from kinesic.tracking.options import Options
 from kinesic.tracks.base import Tracks
 from kinesic.tracks.corrections import corrections_for

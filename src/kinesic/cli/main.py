@@ -1,5 +1,7 @@
 """The `kinesic` command. Each command imports its libraries when it runs, to start quickly."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -57,6 +59,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    # Importing makes many objects and no garbage, and so does leaving.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # Being told to stop then removes unfinished files, as Ctrl-C does.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):

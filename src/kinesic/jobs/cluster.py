@@ -19,7 +19,8 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from kinesic.core.errors import KinesicError
 from kinesic.io.archive import Packed
 from kinesic.jobs import storage
-from kinesic.jobs.job import HeadJob, Job, Recordings
+from kinesic.jobs.head_job import HeadJob
+from kinesic.jobs.job import Job, Recordings
 from kinesic.jobs.journal import Journal
 from kinesic.jobs.stamps import digest_of
 from kinesic.tracking.chunks import SIGHT, is_stills, work_name, work_on
