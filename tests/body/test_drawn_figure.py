@@ -9,6 +9,7 @@ from PIL import Image
 from support.clips import ACTOR, RATE, SIZE, demo_pictures, encode
 
 import kinesic
+from kinesic.body.estimate import BodyEstimator
 from kinesic.core.skeleton import NOSE, OTHER_SIDE, SHOULDERS, WRISTS
 from kinesic.synth.figure import Look
 from kinesic.synth.gesture_clip import Actor, render, studio
@@ -142,3 +143,18 @@ def test_a_walker_is_followed_but_only_on_request(tmp_path):
         found = everyone.xy[frame, 1]
         assert errors(found, [times[frame]], walker(times[frame]))[0, NOSE] < 0.2
     assert kinesic.track_body(path, person=1) == everyone.person(1)
+
+
+def test_searches_rest_until_something_changes_beside_the_person(tmp_path, monkeypatch):
+    first, second = replace(ACTOR, neck=(130, 96)), replace(ACTOR, neck=(370, 96), look=RED)
+    alone, both = (render(who, 0, studio(SIZE)) for who in ([first], [first, second]))
+    # A fade, since a sudden change would be searched as a cut.
+    fade = np.clip((np.arange(4 * RATE) - 55) / 8, 0, 1)
+    pictures = [cv2.addWeighted(alone, 1 - shown, both, shown, 0) for shown in fade]
+    searches, find = [], BodyEstimator.find
+    monkeypatch.setattr(BodyEstimator, "find", lambda *given: searches.append(1) or find(*given))
+    clip = encode(tmp_path / "a.mp4", pictures)
+    kinesic.track_body(clip, end=2.2)
+    assert len(searches) == 3
+    seen = np.isfinite(kinesic.track_body(clip, people="all").xy[:, 1, NOSE, 0])
+    assert seen[63 + RATE // 2 + 2 :].all()

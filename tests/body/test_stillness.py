@@ -11,5 +11,5 @@ def test_noise_is_passed_over_and_a_small_slow_change_is_not(channels):
     for at, crop in enumerate(crops):
         crop[40:44, 80:84, -1] = 100 + 5 * at
     kept, rows = distinct(list(crops))
-    assert rows == [0, 0, 0, 1, 1, 1]
-    assert np.array_equal(kept, crops[[0, 3]])
+    assert rows == [0, 0, 0, 0, 1, 1]
+    assert np.array_equal(kept, crops[[0, 4]])

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from unittest.mock import Mock
 
 import av
 import cv2
@@ -57,6 +58,18 @@ def test_chunks_read_in_any_order_equal_one_pass_of_the_decoder(tmp_path, name):
         parts = [[f.image.planes[0].pixels for f in video.frames(c, [])] for c in chunks[::-1]]
     assert len(chunks) == 3
     np.testing.assert_array_equal([luma for part in parts[::-1] for luma in part], expected)
+
+
+@pytest.mark.parametrize("name", ["open-gop.mp4", "b-frames.mp4"])
+def test_chunks_read_in_turn_open_the_file_once(tmp_path, monkeypatch, name):
+    path = encode(tmp_path / name, demo_pictures() * 2, **KINDS[name])
+    with av.open(path) as file:
+        expected = [frame.to_ndarray()[: SIZE[1]] for frame in file.decode(video=0)]
+    with VideoFile(path) as video:
+        monkeypatch.setattr(av, "open", opener := Mock(wraps=av.open))
+        frames = (frame for chunk in video.chunks(Span()) for frame in video.frames(chunk, []))
+        np.testing.assert_array_equal([f.image.planes[0].pixels for f in frames], expected)
+    assert opener.call_count == 1
 
 
 @pytest.mark.parametrize("quarters", [1, 2, 3])

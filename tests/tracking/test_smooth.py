@@ -71,6 +71,16 @@ def test_smoothing_invents_nothing(numbers):
     np.testing.assert_array_equal(np.isnan(result), np.isnan(values))
 
 
+def test_a_long_stretch_has_no_seams():
+    rng, time = np.random.default_rng(0), np.arange(6000) / 30
+    values = np.sin(time)[:, None] + rng.normal(0, 0.3, (6000, 9))
+    whole = smoothed(time, values, 2, 20)
+    for first in range(0, 6000, 400):
+        near = slice(first, first + 500)
+        alone = smoothed(time[near], values[near], 2, 20)
+        np.testing.assert_allclose(whole[near][40:-40], alone[40:-40], atol=1e-5)
+
+
 def test_heads_are_smoothed_through_the_profile_where_angles_jump():
     rng, time = np.random.default_rng(0), np.arange(90) / 30
     truth = np.array([from_angles(70 + 13 * moment, 0, 0) for moment in time])

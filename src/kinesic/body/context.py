@@ -129,5 +129,8 @@ class _InContext(Recording[Picture]):
             yield frame
             past.append(window.popleft())
 
+    def close(self) -> None:
+        self.recording.close()
+
     def _images(self, chunks: list[range]) -> Iterator[Picture | None]:
         return (frame.image for chunk in chunks for frame in self.recording.frames(chunk, []))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kinesic.core.blocks import blocks
 from kinesic.core.skeleton import ELBOWS, EYES, HIPS, NOSE, SHOULDERS, WRISTS
 from kinesic.tracking.smooth import fill_gaps, noise_of, smoothed
 
@@ -25,9 +26,7 @@ def smooth_joints(time: np.ndarray, joints: np.ndarray, width: float) -> np.ndar
         least = 0.015 if index in (NOSE, *EYES) else 0.03
         tolerance[index] = np.clip(5 * noise_of(joint[:, :2]), least * width, 0.06 * width)
     # Together is faster for a short shot, and apart needs less memory for a long one.
-    together = max(_VALUES_AT_ONCE // len(time), 1)
-    for first in range(0, joints.shape[1], together):
-        some = slice(first, first + together)
+    for some in blocks(joints.shape[1], max(_VALUES_AT_ONCE // len(time), 1)):
         joints[:, some, :2] = smoothed(time, joints[:, some, :2], tolerance[some], 0.3 * width)
     return filled
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-_HALVINGS, _LEVELS = 2, 12
-"""An edge of 150 grey levels must move a third of a pixel to change a block's mean that much."""
+_HALVINGS, _LEVELS = 2, 16
+"""An edge of 150 grey levels must move nearly half a pixel to change a block's mean that much."""
 
 
 def distinct(crops: Sequence[np.ndarray]) -> tuple[np.ndarray, list[int]]:

@@ -7,6 +7,7 @@ import numpy as np
 from kinesic.body.context import in_context
 from kinesic.body.estimate import BodyEstimator
 from kinesic.body.smooth import smooth_joints
+from kinesic.core.blocks import by_blocks
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.core.skeleton import WRISTS
@@ -29,8 +30,10 @@ def track(
     )
     person = number_people(sightings, options, _liveliness(sightings))
     about = About.of(recording, estimator.pose.card.name, sightings.faults)
-    pieces = _pieces(sightings, person, options.raw)
-    return BodyTracks.from_pieces(sightings.timeline, pieces, options.person or 0, about)
+    timeline, pieces = sightings.timeline, list(_pieces(sightings, person, options.raw))
+    # Hours are held no more than twice.
+    del sightings, person
+    return BodyTracks.from_pieces(timeline, pieces, options.person or 0, about)
 
 
 def _pieces(sightings: Sightings, person: np.ndarray, raw: bool) -> Iterator[Piece]:
@@ -45,7 +48,12 @@ def _pieces(sightings: Sightings, person: np.ndarray, raw: bool) -> Iterator[Pie
 
 def _liveliness(sightings: Sightings) -> np.ndarray:
     """How much the wrists have moved since the sighting before."""
-    wrists = sightings.estimates.values[:, WRISTS, :2]
-    moved = np.nansum(np.abs(np.diff(wrists, axis=0, prepend=wrists[:1])), axis=(1, 2))
+    values = sightings.estimates.values
+    moved = np.zeros(len(values), np.float32)
+    moved[1:] = by_blocks(_wrist_steps, values[:-1], values[1:])
     same = np.diff(sightings.tracklet, prepend=-1) == 0
     return same * np.clip(moved / sightings.estimates.boxes[:, 2] / 0.1, 0, 1)
+
+
+def _wrist_steps(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    return np.nansum(np.abs(after[:, WRISTS, :2] - before[:, WRISTS, :2]), axis=(1, 2))

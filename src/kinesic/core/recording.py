@@ -90,7 +90,7 @@ class Recording(ABC, Generic[ImageT]):
         return [self.path]
 
     def close(self) -> None:
-        """Give back open files."""
+        """Give back open files and decoders. Reading opens them again."""
 
     def __enter__(self) -> Self:
         return self

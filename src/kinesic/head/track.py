@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kinesic.core.blocks import blocks
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Fault, Recording
@@ -56,8 +57,7 @@ def track(
     if len(recordings) == 1:
         sightings, person = _sight(first, estimator, options, head, progress)
         extrinsics = np.eye(4)[None] if head.extrinsics is None else head.extrinsics
-        values = sightings.estimates.values
-        values[:] = moved(values, extrinsics[0])
+        _move(sightings.estimates.values, extrinsics[0])
     else:
         sightings, person, extrinsics = _sight_together(
             recordings, estimator, options, head, progress
@@ -78,6 +78,11 @@ def track(
     about = replace(About.of(first, name, sightings.faults), frames=frames)
     pieces = _pieces(stretches, filled, references)
     return HeadTracks.from_pieces(sightings.timeline, pieces, options.person or 0, about)
+
+
+def _move(poses: np.ndarray, transform: np.ndarray) -> None:
+    for rows in blocks(len(poses)):
+        poses[rows] = moved(poses[rows], transform)
 
 
 def _sight(
@@ -159,7 +164,7 @@ def _pieces(
     for stretch, was_filled in zip(stretches, filled, strict=True):
         poses = stretch.values
         if stretch.person in references:
-            poses = moved(poses, np.linalg.inv(references[stretch.person]))
+            _move(poses, np.linalg.inv(references[stretch.person]))
         fields = {
             "position": poses[:, POSITION],
             "rotation": rotation_of(poses),

@@ -7,6 +7,7 @@ a chunk's first and last frames are known whatever the timestamps are like.
 
 import itertools
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -32,18 +33,37 @@ class _Cursor:
             raise KinesicError(f"{path} is in a video format that has no decoder")
         self.stream.codec_context.thread_count = 1
         self.packets = packets_of(self.container, self.stream)
-        self.position = 0
         self.is_stale = False
+        self._read = 0
+        self._held: deque[av.Packet] = deque(maxlen=2 * _MOST_REORDERED)
 
-    def decode_from(self, first: int, failed: Callable[[int], None]) -> Iterator[av.VideoFrame]:
-        """Frames in display order, each with its packet's number as `pts`."""
+    @property
+    def position(self) -> int:
+        """The earliest packet that it can still give."""
+        return self._read - len(self._held)
+
+    def _packets_from(self, first: int, hold_from: float) -> Iterator[av.Packet]:
+        yield from list(self._held)[first - self.position :]
+        for packet in self.packets:
+            packet.pts = packet.dts = number = self._read
+            self._read += 1
+            if number >= hold_from:
+                self._held.append(packet)
+            else:
+                self._held.clear()
+            if number >= first:
+                yield packet
+
+    def decode_from(
+        self, first: int, failed: Callable[[int], None], hold_from: float = np.inf
+    ) -> Iterator[av.VideoFrame]:
+        """Frames in display order, each with its packet's number as `pts`.
+
+        A chunk ends a few packets into the next, which are held for it from `hold_from` on.
+        """
         self.stream.codec_context.flush_buffers()
-        for packet in itertools.chain(self.packets, [None]):
-            number, self.position = self.position, self.position + 1
-            if number < first:
-                continue
-            if packet is not None:
-                packet.pts = packet.dts = number
+        packets = itertools.chain(self._packets_from(first, hold_from), [None])
+        for number, packet in enumerate(packets, first):
             try:
                 frames = self._decode(packet)
             except av.FFmpegError:
@@ -133,7 +153,7 @@ class ChunkedDecoder:
     def _from_start_of(
         self, chunk: range, failed: Callable[[int], None]
     ) -> Iterator[av.VideoFrame]:
-        frames = self._cursor_before(chunk.start).decode_from(chunk.start, failed)
+        frames = self._cursor_before(chunk.start).decode_from(chunk.start, failed, chunk.stop)
         if chunk.start == 0:
             return frames
         frames = itertools.dropwhile(lambda frame: not _reaches(frame, chunk.start), frames)
@@ -142,11 +162,11 @@ class ChunkedDecoder:
             return itertools.chain([first], frames)
         # The key frame does not stand alone, so come to it as the chunk before does.
         earlier = self._starts[self._starts.index(chunk.start) - 1]
-        frames = self._cursor_before(earlier).decode_from(earlier, failed)
+        frames = self._cursor_before(earlier).decode_from(earlier, failed, chunk.stop)
         return itertools.dropwhile(lambda frame: not _reaches(frame, chunk.start), frames)
 
     def _cursor_before(self, packet: int) -> _Cursor:
-        """A chunk ends a few packets into the next, so each thread takes turns with two."""
+        """A thread that reads around its chunks takes turns with two."""
         cursors = self._cursors.setdefault(threading.get_ident(), [])
         usable = [cursor for cursor in cursors if cursor.position <= packet]
         if usable:

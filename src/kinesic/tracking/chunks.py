@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 
 from kinesic.core.errors import KinesicError
+from kinesic.core.memory import give_back_memory
 from kinesic.core.recording import Fault, Frame, Recording, Span
 from kinesic.io.archive import Packed
 from kinesic.tracking.cuts import change_between, find_cuts
@@ -22,6 +23,7 @@ from kinesic.tracks.base import Timeline
 Work = Callable[[Iterator[Frame[SeenT]], list[Fault]], Packed]
 """Takes a chunk's frames, and the list that their faults are added to as they are read."""
 SIGHT = "sight"
+_FEW_CHUNKS_A_THREAD = 10
 
 
 @dataclass(frozen=True)
@@ -91,11 +93,20 @@ def map_chunks(
             store.put(name, result)
         return result
 
-    with ThreadPoolExecutor(options.thread_count) as pool:
-        try:
-            yield from pool.map(run, recording.chunks(span))
-        finally:
-            cancelled.set()
+    chunks, threads = recording.chunks(span), options.thread_count
+    # With few chunks, a long one left to the end would keep all threads but one waiting.
+    few = 1 < threads < len(chunks) <= _FEW_CHUNKS_A_THREAD * threads
+    pool = ThreadPoolExecutor(threads)
+    recording.close()
+    try:
+        order = sorted(chunks, key=len, reverse=True) if few else chunks
+        results = {chunk: pool.submit(run, chunk) for chunk in order}
+        for chunk in chunks:
+            yield results.pop(chunk).result()
+    finally:
+        cancelled.set()
+        pool.shutdown(cancel_futures=True)
+        recording.close()
 
 
 def is_stills(recording: Recording[SeenT], options: Options) -> bool:
@@ -116,6 +127,7 @@ def run_chunks(
     with closing(map_chunks(recording, SIGHT, work, options, progress)) as results:
         for packed in results:
             joined.add(ChunkResult.unpacked(packed))
+    give_back_memory()
     if not joined.frames:
         length = recording.times[-1]
         raise KinesicError(f"no frame lies in that span: the last one is at {length:.2f} s")

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from kinesic.core.blocks import by_blocks
+
 NEIGHBOURS = 4
 _LEVELS, _LEAST_SHARE, _TIMES_USUAL = 16, 0.015, 2.5
 
@@ -13,6 +15,13 @@ def change_between(a: np.ndarray | None, b: np.ndarray | None) -> float:
     if a is None or b is None:
         return 0.0
     return np.count_nonzero(cv2.absdiff(a, b) > _LEVELS) / a.size
+
+
+def differs_in(columns: np.ndarray, a: np.ndarray | None, b: np.ndarray | None) -> bool:
+    """Whether two thumbnails differ there by more than a speck."""
+    if a is None or b is None:
+        return True
+    return bool(np.count_nonzero(cv2.absdiff(a, b)[:, columns] > _LEVELS) > 2)
 
 
 def _stands_out(change: float | np.ndarray, usual: float | np.ndarray) -> np.ndarray:
@@ -27,6 +36,9 @@ def may_be_a_cut(change: float, before: list[float]) -> bool:
 def find_cuts(changes: np.ndarray) -> np.ndarray:
     """True at each frame that begins a new shot."""
     around = sliding_window_view(np.pad(changes, NEIGHBOURS), 2 * NEIGHBOURS + 1)
-    # The second largest, so that one more cut nearby does not hide this one.
-    usual = np.sort(np.delete(around, NEIGHBOURS, axis=1), axis=1)[:, -2]
-    return _stands_out(changes, usual)
+    return _stands_out(changes, by_blocks(_usual, around))
+
+
+def _usual(around: np.ndarray) -> np.ndarray:
+    """The second largest, so that one more cut nearby does not hide this one."""
+    return np.sort(np.delete(around, NEIGHBOURS, axis=1), axis=1)[:, -2]

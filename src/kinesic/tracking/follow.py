@@ -16,6 +16,7 @@ _PATIENCE = 4
 _SLACK = 0.07
 """A box stays put until it is this far off, since moving it would add jitter."""
 _SAME_SUBJECT = 0.45
+_REACH = 1.2
 
 
 @dataclass
@@ -59,6 +60,15 @@ class Follower(Generic[SeenT]):
             if believed and not _is_among(box[None], known)[0]:
                 self.subjects.append(Subject(self._tracklets, box))
                 self._tracklets += 1
+
+    def columns_beside(self, width: int, columns: int) -> np.ndarray | None:
+        """Which of an image's columns hold no subject. None while anyone is lost or in doubt."""
+        if self.next_search == -np.inf or any(subject.missed for subject in self.subjects):
+            return None
+        x, _, size = np.reshape([subject.box for subject in self.subjects], (-1, 3)).T
+        middles = (np.arange(columns)[:, None] + 0.5) * width / columns
+        beside = (np.abs(middles - x) > _REACH * size).all(axis=1)
+        return beside if self.subjects and beside.any() else None
 
     def follow(self, images: Sequence[SeenT]) -> list[tuple[int, np.ndarray, Estimates]]:
         """For each subject: the tracklet, which images show them, and what those show."""

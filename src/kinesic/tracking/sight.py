@@ -6,13 +6,15 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
+from kinesic.core.picture import THUMBNAIL_SIZE
 from kinesic.core.recording import Fault, Frame
 from kinesic.io.archive import Packed
-from kinesic.tracking.cuts import change_between, may_be_a_cut
+from kinesic.tracking.cuts import change_between, differs_in, may_be_a_cut
 from kinesic.tracking.estimator import Estimates, Estimator, SeenT
 from kinesic.tracking.follow import FIND_SECONDS, Follower
 
 _HOLD_SECONDS, _HOLD_FRAMES = 0.25, 8
+_TRUST_SECONDS = 1.5
 
 
 @dataclass
@@ -51,6 +53,7 @@ def sight(
     times: list[float] = []
     changes: list[float] = []
     files, first, last = [], None, None
+    searched, trusted_until = None, -np.inf
     block: dict[int, SeenT] = {}
     rows: list[tuple[np.ndarray, np.ndarray, Estimates]] = []
     looks = defaultdict(list)
@@ -75,8 +78,14 @@ def sight(
             follow_block()
         if frame.image is None:
             continue
-        if cut or (not block and (frame.time >= follower.next_search or not follower.subjects)):
+        due = not block and (frame.time >= follower.next_search or not follower.subjects)
+        # Nobody can have come while the picture stayed as it was beside those who are followed.
+        if due and not cut and frame.time < trusted_until:
+            beside = follower.columns_beside(frame.image.size[0], THUMBNAIL_SIZE[0])
+            due = beside is None or differs_in(beside, searched, thumbnail)
+        if cut or due:
             follower.search(frame.image, cut)
+            searched, trusted_until = thumbnail, frame.time + _TRUST_SECONDS * bool(number)
             follower.next_search = frame.time + FIND_SECONDS * bool(number)
             for subject in follower.subjects:
                 looks[subject.tracklet].append(estimator.appearance(frame.image, subject.box))

@@ -5,8 +5,11 @@ Values have the shape (frames, dimensions), and are NaN where nothing was seen.
 
 import numpy as np
 
+from kinesic.core.blocks import blocks, by_blocks
+
 LONGEST_FILLED_GAP = 0.2
 _WINDOW_SECONDS, _MOST_PAIRS = 0.3, 40
+_VALUES_AT_ONCE = 16_000
 
 
 def fill_gaps(time: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -30,9 +33,13 @@ def fill_gaps(time: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 def noise_of(values: np.ndarray) -> float:
     """How far a value typically lies from the middle of its neighbours."""
-    bends = np.linalg.norm(values[1:-1] - (values[2:] + values[:-2]) / 2, axis=1)
+    bends = by_blocks(_bend, values[:-2], values[1:-1], values[2:])
     bends = bends[~np.isnan(bends)]
     return float(np.median(bends)) if len(bends) else 0.0
+
+
+def _bend(before: np.ndarray, now: np.ndarray, after: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(now - (after + before) / 2, axis=1)
 
 
 def smoothed(
@@ -50,6 +57,19 @@ def smoothed(
         return values
     step = max(float(np.median(np.diff(time))), 1e-4)
     pairs = int(min(2 * _WINDOW_SECONDS / step, _MOST_PAIRS, count - 1))
+    result = np.empty(values.shape, np.float32)
+    for rows in blocks(count, _VALUES_AT_ONCE // values[0].size):
+        first = max(rows.start - pairs, 0)
+        wider = slice(first, rows.stop + pairs)
+        part = _averaged(time[wider], values[wider], pairs, tolerance, stride)
+        result[rows] = part[rows.start - first : rows.stop - first]
+    return result
+
+
+def _averaged(
+    time: np.ndarray, values: np.ndarray, pairs: int, tolerance: float | np.ndarray, stride: float
+) -> np.ndarray:
+    count = len(time)
     own = np.ascontiguousarray(values.T, np.float32)
     padded = np.pad(own, [(0, 0)] * (own.ndim - 1) + [(pairs, pairs)], constant_values=np.nan)
     times = np.pad(time, pairs, "reflect", reflect_type="odd")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kinesic.core.blocks import blocks, by_blocks
 from kinesic.tracking.chunks import Sightings
 from kinesic.tracking.estimator import box_change
 from kinesic.tracking.link import rows_by
@@ -12,7 +13,6 @@ from kinesic.tracking.people import NOBODY
 
 _LONGEST_BREAK = 0.5
 _JUMP = 0.6
-_ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def stretches_of(sightings: Sightings, person: np.ndarray) -> Iterator[Stretch]:
         frames, boxes = sightings.frame[rows], estimates.boxes[rows]
         breaks = np.diff(timeline.shot[frames]) != 0
         breaks |= np.diff(timeline.time[frames]) > _LONGEST_BREAK
-        breaks |= box_change(boxes[1:], boxes[:-1]) > _JUMP
+        breaks |= by_blocks(box_change, boxes[1:], boxes[:-1]) > _JUMP
         for part in np.split(rows, np.flatnonzero(breaks) + 1):
             seen = sightings.frame[part]
             span = np.arange(seen[0], seen[-1] + 1)
@@ -44,7 +44,7 @@ def stretches_of(sightings: Sightings, person: np.ndarray) -> Iterator[Stretch]:
                 values = estimates.values[part[0] : part[-1] + 1]
             else:
                 values = np.full((len(span), *estimates.values.shape[1:]), np.nan, np.float32)
-                for some in np.array_split(np.arange(len(part)), 1 + len(part) // _ROWS_AT_ONCE):
+                for some in blocks(len(part)):
                     values[seen[some] - seen[0]] = estimates.values[part[some]]
             size = float(np.median(estimates.boxes[part, 2]))
             yield Stretch(int(person[rows[0]]), span, timeline.time[span], values, size)

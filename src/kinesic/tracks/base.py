@@ -91,29 +91,17 @@ class Tracks(ABC):
         cls, timeline: Timeline, pieces: Iterable[Piece], first_person: int, about: About
     ) -> Self:
         """`first_person` gets a row in every frame."""
-        count = len(timeline.frame)
-        always = Piece(first_person, np.arange(count), cls._blank(count))
-        kept = [always]
+        pieces, count = list(pieces), len(timeline.frame)
+        people = 1 + max([first_person, *(piece.person for piece in pieces)])
+        others = (p.frames * people + p.person for p in pieces if p.person != first_person)
+        keys = np.concatenate([np.arange(first_person, count * people, people), *others])
+        keys.sort()
+        fields = {name: kind.blank(len(keys)) for name, kind in cls.layout.items()}
         for piece in pieces:
-            if piece.person == first_person:
-                for name, values in piece.fields.items():
-                    always.fields[name][piece.frames] = values
-            else:
-                kept.append(piece)
-        frame = np.concatenate([piece.frames for piece in kept])
-        person = np.concatenate([np.full(len(piece.frames), piece.person) for piece in kept])
-        order = np.lexsort((person, frame))
-        fields = always.fields
-        if len(kept) > 1:
-            fields = {
-                name: np.concatenate([p.fields[name] for p in kept], dtype=values.dtype)[order]
-                for name, values in fields.items()
-            }
-        return cls(timeline, frame[order], person[order], fields, about)
-
-    @classmethod
-    def _blank(cls, rows: int) -> dict[str, np.ndarray]:
-        return {name: kind.blank(rows) for name, kind in cls.layout.items()}
+            rows = np.searchsorted(keys, piece.frames * people + piece.person)
+            for name, values in piece.fields.items():
+                fields[name][rows] = values
+        return cls(timeline, keys // people, keys % people, fields, about)
 
     @property
     def frame(self) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from kinesic.core.blocks import by_blocks
 from kinesic.core.rotation import to_angles
 from kinesic.io.table import Column
 from kinesic.tracks.base import Field, Tracks
@@ -47,7 +48,8 @@ class HeadTracks(Tracks):
         return np.linalg.inv(self.extrinsics[0]) @ zero
 
     def _measured_columns(self) -> list[Column]:
-        position, angles = self.row_fields["position"], to_angles(self.row_fields["rotation"])
+        position = self.row_fields["position"]
+        angles = by_blocks(to_angles, self.row_fields["rotation"])
         return [
             *(Column(name, position[:, at], 2) for at, name in enumerate("xyz")),
             *(Column(name, angles[:, at], 2) for at, name in enumerate(("yaw", "pitch", "roll"))),
