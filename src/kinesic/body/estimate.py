@@ -25,6 +25,7 @@ LEAST_VISIBILITY = 0.5
 _LEAST_WIDTH = 9.0
 """Pixels between the shoulders, below which any blob would pass for a person."""
 _WIDER = 1.35
+_MOST_BLENDED = 0.2
 _LOOK_PIXELS = (16, 32)
 
 
@@ -89,8 +90,7 @@ class BodyEstimator(Estimator[Picture]):
     def _pass(self, images: Sequence[Picture], boxes: np.ndarray) -> tuple[Estimates, np.ndarray]:
         """Also how far towards the crop's edge a wrist inside the frame reaches, from 0 to 1."""
         views = np.array([self.crop.view(box, flip=self.mirrored) for box in boxes])
-        crops, rows = distinct(list(map(self._input, images, views)))
-        joints, visible, person = (answers[rows] for answers in self._guide(crops)[:3])
+        joints, visible, person = self._answers(np.stack(list(map(self._input, images, views))))
         reach = np.abs(joints[:, WRISTS, :2] * (2 / (self.crop.pixels - 1)) - 1).max(axis=-1)
         steps = views[:, 1, 1]
         xy = joints[..., :2] * views[:, None, [0, 1], [0, 1]] + views[:, None, :2, 2]
@@ -112,6 +112,17 @@ class BodyEstimator(Estimator[Picture]):
             quality=quality,
         )
         return estimates, (reach * in_frame[:, WRISTS]).max(axis=1)
+
+    def _answers(self, crops: np.ndarray) -> list[np.ndarray]:
+        kept, pairs = distinct(crops)
+        if len(kept) == len(crops):
+            return self._guide(crops)[:3]
+        joints, visible, person = (values[pairs.T] for values in self._guide(crops[kept])[:3])
+        # Halfway between a joint and something that was taken for it lies nothing.
+        apart = np.abs(joints[0] - joints[1])[..., :2].max(axis=-1)
+        leaps = apart > _MOST_BLENDED * self.crop.pixels / self.crop.span
+        joints[1, leaps] = joints[0, leaps]
+        return [(first + second) / 2 for first, second in (joints, visible, person)]
 
     def _input(self, image: Picture, view: np.ndarray) -> np.ndarray:
         frames, mean = context_of(image, self._guide_video)

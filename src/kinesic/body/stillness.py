@@ -1,25 +1,43 @@
 """Sparing the network the crops in which nothing has moved."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
 
-_HALVINGS, _LEVELS = 2, 16
-"""An edge of 150 grey levels must move nearly half a pixel to change a block's mean that much."""
+_HALVINGS, _LEVELS = 2, 18
+"""An edge of 150 grey levels must move half a pixel to change a block's mean that much."""
 
 
-def distinct(crops: Sequence[np.ndarray]) -> tuple[np.ndarray, list[int]]:
-    """The crops that differ from the last one kept, and for each crop the one to stand for it."""
-    kept: list[np.ndarray] = []
-    rows, last = [], None
-    for crop in crops:
-        # Further frames' channels go side by side, since OpenCV shrinks at most four.
-        blocks = crop if crop.shape[2] == 3 else np.hstack(np.dsplit(crop, crop.shape[2] // 3))
-        for _ in range(_HALVINGS):
-            blocks = cv2.resize(blocks, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-        if last is None or cv2.norm(blocks, last, cv2.NORM_INF) >= _LEVELS:
-            kept.append(crop)
-            last = blocks
-        rows.append(len(kept) - 1)
-    return np.stack(kept), rows
+def distinct(crops: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """Which crops need an answer, and for each crop the two of those that stand for it.
+
+    One that is like the last answered one gets that twice. One that is like the mean of its
+    neighbours gets both: at the turn of a movement it is not.
+    """
+    blocks = _blocks_of(crops)
+    kept, pairs = [0], [(0, 0)]
+    for at in range(1, len(blocks)):
+        last = len(kept) - 1
+        if pairs[-1][1] <= last and _alike(blocks[at], blocks[kept[-1]]):
+            pairs.append((last, last))
+        elif kept[-1] == at - 1 < len(blocks) - 2 and _alike(
+            blocks[at], cv2.addWeighted(blocks[at - 1], 0.5, blocks[at + 1], 0.5, 0)
+        ):
+            pairs.append((last, last + 1))
+        else:
+            kept.append(at)
+            pairs.append((last + 1, last + 1))
+    return kept, np.array(pairs)
+
+
+def _blocks_of(crops: np.ndarray) -> np.ndarray:
+    count, _, width, channels = crops.shape
+    # Further frames' channels go side by side, since OpenCV shrinks at most four.
+    blocks = crops.reshape(-1, width, channels // 3, 3).swapaxes(1, 2)
+    blocks = blocks.reshape(len(blocks), -1, 3)
+    for _ in range(_HALVINGS):
+        blocks = cv2.resize(blocks, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return blocks.reshape(count, -1, *blocks.shape[1:])
+
+
+def _alike(a: np.ndarray, b: np.ndarray) -> bool:
+    return cv2.norm(a, b, cv2.NORM_INF) < _LEVELS

@@ -3,6 +3,7 @@
 A "view" is a 3x3 matrix that takes a pixel of the crop to its place in the source.
 """
 
+import functools
 import math
 
 import cv2
@@ -48,27 +49,40 @@ def inside(points: np.ndarray, size: Size) -> np.ndarray:
 
 def sample(source: np.ndarray, view: np.ndarray, size: Size, fill: int | None = 0) -> np.ndarray:
     """Cut a view out of `source`. What lies outside is `fill`, or tiles of it if that is None."""
-    (a, b, x), (c, d, y) = view[:2].tolist()
-    step = min(math.hypot(a, b), math.hypot(c, d))
-    if step > 1.6:
-        # Halving first keeps fine patterns from aliasing, and is the fastest way to shrink.
-        factor = 2 ** math.ceil(math.log2(step / 1.6))
-        left, right = _covered(x, a * size[0], b * size[1], source.shape[1], factor)
-        top, bottom = _covered(y, c * size[0], d * size[1], source.shape[0], factor)
-        if right > left and bottom > top:
-            source = source[top:bottom, left:right]
-            for _ in range(factor.bit_length() - 1):
-                source = cv2.resize(source, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-            shift = (factor - 1) / 2
-            view = np.array([[a, b, x - left - shift], [c, d, y - top - shift]]) / factor
+    window, halvings, matrix = _plan(tuple(view[:2].ravel().tolist()), size, source.shape[:2])
+    source = source[window]
+    for _ in range(halvings):
+        source = cv2.resize(source, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.warpAffine(
         source,
-        view[:2],
+        matrix,
         size,
         flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
         borderMode=cv2.BORDER_WRAP if fill is None else cv2.BORDER_CONSTANT,
         borderValue=(fill or 0,) * 3,
     )
+
+
+@functools.lru_cache(maxsize=64)
+def _plan(
+    view: tuple[float, ...], size: Size, shape: tuple[int, int]
+) -> tuple[tuple[slice, ...], int, np.ndarray]:
+    """The part of the source to take, how often to halve it, and the view of what that leaves.
+
+    Halving first keeps fine patterns from aliasing, and is the fastest way to shrink.
+    """
+    a, b, x, c, d, y = view
+    step = min(math.hypot(a, b), math.hypot(c, d))
+    if step > 1.6:
+        halvings = math.ceil(math.log2(step / 1.6))
+        factor = 2**halvings
+        left, right = _covered(x, a * size[0], b * size[1], shape[1], factor)
+        top, bottom = _covered(y, c * size[0], d * size[1], shape[0], factor)
+        if right > left and bottom > top:
+            shift = (factor - 1) / 2
+            matrix = np.array([[a, b, x - left - shift], [c, d, y - top - shift]]) / factor
+            return np.s_[top:bottom, left:right], halvings, matrix
+    return (), 0, np.array([view[:3], view[3:]])
 
 
 def _covered(origin: float, across: float, down: float, limit: int, factor: int) -> tuple[int, int]:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 
 from kinesic.core.camera import Camera
 from kinesic.core.errors import KinesicError
@@ -71,6 +70,8 @@ def read_intrinsics(path: Path) -> Camera:
 def parse_mapping(text: str, path: Path) -> Any:
     if path.suffix.lower() == ".json":
         return json.loads(text)
+    import yaml
+
     try:
         # `ros2 topic echo` ends each message with a document marker.
         return next(filter(None, yaml.safe_load_all(text)), {})
