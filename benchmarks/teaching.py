@@ -106,7 +106,7 @@ def video_inputs(setup):
     minute = setup.data / "video/val/one_minute.mp4"
     still = footage.noisy_still(minute, setup.scratch / "still.mp4")
     for number, (name, video) in enumerate(INPUTS.items()):
-        own = {"data": sets, "schedule": schedule, "video": Video(**video)}
+        own = {"data": sets, "schedule": schedule, "video": Video(**video), "teacher": None}
         recipe, folder = (
             Checkpoint.read(start).recipe.model_copy(update=own),
             setup.scratch / str(number),

@@ -15,13 +15,15 @@ from kinesic.body.stillness import distinct
 from kinesic.body.video_input import Foreground, VideoInput
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
-from kinesic.core.skeleton import JOINTS, NOSE, WRISTS, neck_of
+from kinesic.core.skeleton import JOINTS, WRISTS, neck_of
 from kinesic.core.warp import Size, inside, rescaling, sample, view_around
 from kinesic.models.card import log_odds
 from kinesic.models.model import BODY_REGRESSION, Model, ModelPath
 from kinesic.tracking.estimator import Estimates, Estimator, box_change
 
 LEAST_VISIBILITY = 0.5
+_LEAST_WRIST_CONFIDENCE = 0.5
+"""A wrist that is more likely wrong than right leaps between places that look alike."""
 _LEAST_WIDTH = 9.0
 """Pixels between the shoulders, below which any blob would pass for a person."""
 _WIDER = 1.35
@@ -37,7 +39,7 @@ class BodyEstimator(Estimator[Picture]):
     """
 
     value_shape = (len(JOINTS), 3)
-    least_evidence = 4.5
+    least_evidence = 6.0
 
     def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
         self.finder, self.pose = PersonFinder(finder), pose
@@ -103,7 +105,7 @@ class BodyEstimator(Estimator[Picture]):
         slope, intercept = self.calibration
         joints[..., 2] = 1 / (1 + np.exp(-slope * log_odds(joints[..., 2]) - intercept))
         if not self.regressor:
-            seen[:, WRISTS] &= joints[:, WRISTS, 2] >= _least_confidence(xy, widths)
+            seen[:, WRISTS] &= joints[:, WRISTS, 2] >= _LEAST_WRIST_CONFIDENCE
         joints[~seen] = np.nan
         estimates = Estimates(
             values=joints,
@@ -152,9 +154,3 @@ def _least_visibility(xy: np.ndarray, widths: np.ndarray, size: Size) -> np.ndar
     """For each wrist. A cut-off forearm's end looks like one, most of all at the frame's edge."""
     room = np.minimum(xy, np.subtract(size, xy))[:, WRISTS].min(axis=-1)
     return np.where(room < 0.2 * widths[:, None], 0.9, 0.75)
-
-
-def _least_confidence(xy: np.ndarray, widths: np.ndarray) -> np.ndarray:
-    """For each wrist. A doubtful one leaps between places that look alike, such as a chin."""
-    from_nose = np.linalg.norm(xy[:, WRISTS] - xy[:, [NOSE]], axis=-1)
-    return np.where(from_nose < 0.6 * widths[:, None], 0.5, 0.3)
