@@ -35,6 +35,10 @@ def resume(setup):
     output.unlink()
     killed_after(0.7 * whole.wall, command)
     show("killed at 70%, the rest takes", f"{cost_of(*command).wall / whole.wall:.0%} of the time")
+    short = [*KINESIC, "body", setup.data / MINUTE, "-o", setup.scratch / "b.csv", "--overwrite"]
+    once = cost_of(*short, runs=3).wall
+    killed_after(0.7 * once, short)
+    show("the same for one minute", f"{cost_of(*short).wall / once:.0%} of {once:.1f} s")
     rng, kills, runs, same = np.random.default_rng(0), 0, 0, 0
     while kills < 50:
         output.unlink()

@@ -9,7 +9,10 @@ from support.clips import encode
 import kinesic
 from kinesic.body.estimate import BodyEstimator
 from kinesic.core.skeleton import NOSE, SHOULDERS, WRISTS
+from kinesic.datasets.body_sets import load_body_set
+from kinesic.evaluate.body_predictions import run_on
 from kinesic.evaluate.body_report import evaluate_bodies
+from kinesic.evaluate.body_score import files_of, score_bodies
 
 
 def frames_of(path, count):
@@ -58,3 +61,13 @@ def test_an_interpreter_over_changing_footage_is_person_0(shared, tmp_path):
     tracks = kinesic.track_body(encode(tmp_path / "news.mp4", footage))
     assert np.mean(tracks.xy[:, 0, NOSE, 0] > 590) > 0.98
     assert np.nanmin(tracks.xy[:, 0, NOSE, 0]) > 590
+
+
+def test_the_accurate_model_finds_more_wrists(shared):
+    pictures = load_body_set(shared / "body/youtube_pose_val")[::5]
+    default, accurate = (
+        score_bodies(pictures, run_on(files_of(pictures), BodyEstimator.open(pose=name)), True)
+        for name in ("default", "accurate")
+    )
+    assert accurate.accuracy(0.2, WRISTS) > default.accuracy(0.2, WRISTS) + 2
+    assert accurate.accuracy(0.1) > default.accuracy(0.1) + 2

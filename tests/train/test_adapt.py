@@ -15,7 +15,7 @@ def test_the_users_labels_move_the_model(clip, tmp_path):
     own[:, 0, 1] -= 0.2 * ACTOR.width
     bodies(time, own).save(tmp_path / "own.csv")
     result = command(
-        "adapt", clip, "--labels", "own.csv", "--steps", 40, "-o", "me.onnx", cwd=tmp_path
+        "adapt", clip, "--labels", "own.csv", "--steps", 80, "-o", "me.onnx", cwd=tmp_path
     )
     assert "Against your labels, on 24 held-out frames" in result.stdout, result.stderr
     before, after = (
