@@ -39,7 +39,7 @@ class BodyEstimator(Estimator[Picture]):
     """
 
     value_shape = (len(JOINTS), 3)
-    least_evidence = 6.0
+    company_margin, least_evidence = 0.12, 6.0
 
     def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
         self.finder, self.pose = PersonFinder(finder), pose

@@ -53,6 +53,8 @@ class Estimator(ABC, Generic[SeenT]):
     value_shape: ClassVar[tuple[int, ...]]
     least_score: ClassVar[float] = 0.3
     """Weaker finds can confirm a subject who is followed, but not start one."""
+    company_margin: ClassVar[float] = 0.0
+    """Added to that while somebody is followed, whose hands make most of the weak finds."""
     least_evidence: ClassVar[float]
     """What `evidence` must reach for a new subject to be believed."""
 

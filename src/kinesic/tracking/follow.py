@@ -47,7 +47,8 @@ class Follower(Generic[SeenT]):
             subject.missed = 0 if confirmed else subject.missed + 1
         self.subjects = [subject for subject in self.subjects if subject.missed <= _PATIENCE]
         tried: list[np.ndarray] = []
-        strong = candidates[candidates[:, 0] >= self.estimator.least_score]
+        least = self.estimator.least_score + self.estimator.company_margin * bool(self.subjects)
+        strong = candidates[candidates[:, 0] >= least]
         for candidate in strong[: 2 * MAX_PEOPLE]:
             score, box = candidate[0], candidate[1:]
             known = [subject.box for subject in self.subjects]

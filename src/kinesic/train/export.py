@@ -18,8 +18,8 @@ from kinesic.models.card import CARD_KEY, ModelCard
 from kinesic.models.model import INPUT_NAME, Model
 from kinesic.models.runtime import onnxruntime
 from kinesic.train.checkpoint import Checkpoint
+from kinesic.train.int8_rewrites import speed_up_doubling, speed_up_stem
 from kinesic.train.loop import predictions
-from kinesic.train.stem_rewrite import speed_up_stem
 from kinesic.train.task import Network, Task
 from kinesic.train.tasks import task_for
 
@@ -151,4 +151,5 @@ def quantised(network: Network, task: Task) -> onnx.ModelProto:
             logging.disable(logging.NOTSET)
         graph = onnx.load(rounded)
     speed_up_stem(graph.graph)
+    speed_up_doubling(graph.graph)
     return graph

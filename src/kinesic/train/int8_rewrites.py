@@ -1,4 +1,4 @@
-"""Rewriting a quantised graph's first layer into an equal one that runs much faster."""
+"""Rewriting parts of a quantised graph into equal ones that run much faster."""
 
 import math
 from collections.abc import Iterable
@@ -53,6 +53,31 @@ def speed_up_stem(graph: onnx.GraphProto) -> None:
         *graph.node,
     ]
     del graph.value_info[:]
+    _keep_only_used(graph, nodes)
+
+
+def speed_up_doubling(graph: onnx.GraphProto) -> None:
+    """Resize copies byte by byte. With channels last, two joins copy whole pixels and rows."""
+    maker = {name: node for node in graph.node for name in node.output}
+    weights, nodes = {weight.name: weight for weight in graph.initializer}, []
+    for node in graph.node:
+        layer = maker.get(node.input[0]) if node.op_type == "QuantizeLinear" else None
+        if layer is None or layer.op_type != "Resize":
+            nodes.append(node)
+            continue
+        levels, doubled = maker[layer.input[0]].input[0], node.output[0]
+        while layer.op_type != "Conv":
+            layer = maker[layer.input[0]]
+        channels = weights[maker[layer.input[1]].input[0]].dims[0]
+        last, wide, high, shape, whole = (f"{doubled}/{at}" for at in range(5))
+        graph.initializer.append(from_array(np.array([0, -1, 0, channels], np.int64), shape))
+        nodes += [
+            make_node("Transpose", [levels], [last], perm=[0, 2, 3, 1]),
+            make_node("Concat", [last, last], [wide], axis=3),
+            make_node("Concat", [wide, wide], [high], axis=2),
+            make_node("Reshape", [high, shape], [whole]),
+            make_node("Transpose", [whole], [doubled], perm=[0, 3, 1, 2]),
+        ]
     _keep_only_used(graph, nodes)
 
 
