@@ -13,7 +13,7 @@ def crops_with(levels, channels=3):
 @pytest.mark.parametrize("channels", [3, 9])
 def test_noise_is_passed_over_and_a_small_slow_change_is_not(channels):
     assert distinct(crops_with([100] * 6, channels))[0] == [0]
-    kept, pairs = distinct(crops_with(range(100, 142, 7), channels))
+    kept, pairs = distinct(crops_with(range(100, 130, 5), channels))
     assert kept == [0, 4]
     assert pairs.tolist() == [[0, 0]] * 4 + [[1, 1]] * 2
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-_HALVINGS, _LEVELS = 2, 24
-"""An edge of 150 grey levels must move 0.6 pixels to change a block's mean that much."""
+_HALVINGS, _LEVELS = 2, 18
+"""An edge of 150 grey levels must move half a pixel to change a block's mean that much."""
 
 
 def distinct(crops: np.ndarray) -> tuple[list[int], np.ndarray]:
