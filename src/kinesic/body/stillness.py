@@ -32,8 +32,8 @@ def distinct(crops: np.ndarray) -> tuple[list[int], np.ndarray]:
 def _blocks_of(crops: np.ndarray) -> np.ndarray:
     count, _, width, channels = crops.shape
     # Further frames' channels go side by side, since OpenCV shrinks at most four.
-    blocks = crops.reshape(-1, width, channels // 3, 3).swapaxes(1, 2)
-    blocks = blocks.reshape(len(blocks), -1, 3)
+    lines = crops.reshape(-1, width, channels // 3, 3).swapaxes(1, 2)
+    blocks: np.ndarray = lines.reshape(len(lines), -1, 3)
     for _ in range(_HALVINGS):
         blocks = cv2.resize(blocks, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return blocks.reshape(count, -1, *blocks.shape[1:])
