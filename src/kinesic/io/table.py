@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kinesic.core.blocks import blocks
 from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_output, check_output
 
@@ -30,8 +31,7 @@ def write_table(path: Path, columns: list[Column], above: Sequence[Sequence[str]
     )
     with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         file.writelines(",".join(row) + "\n" for row in [*above, [c.name for c in columns]])
-        for first in range(0, len(columns[0].values), _ROWS_AT_ONCE):
-            rows = slice(first, first + _ROWS_AT_ONCE)
+        for rows in blocks(len(columns[0].values), _ROWS_AT_ONCE):
             block = np.column_stack([column.values[rows] for column in numbers])
             text = (line * len(block) % tuple(block.ravel().tolist())).replace("nan", "")
             cells = ([_cell(c.name, value) for value in c.values[rows]] for c in texts)
