@@ -79,7 +79,8 @@ def train(
     best = saved.part("best") if saved else {}
     steps = range(saved.step if saved else 0, schedule.steps)
     teacher = task.teacher(data, device, precision)
-    examples = task.batch([], check_examples, held_out=True) if check_examples else None
+    checks = check_examples and rank.number == 0
+    examples = task.batch([], check_examples, held_out=True) if checks else None
     for step, batch in zip(steps, _batches(task, rank, steps, workers, device), strict=True):
         network.train(not schedule.keep_statistics)
         torch.manual_seed(hash((recipe.seed, step, rank.number)) % 2**63)
