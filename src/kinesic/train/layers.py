@@ -7,6 +7,7 @@ from torch.nn import functional
 from kinesic.core.errors import KinesicError
 from kinesic.train.pretrained import CHANNELS, ResNetStages
 from kinesic.train.recipe import Network
+from kinesic.train.winograd import Conv2d
 
 INPUT_ZERO, INPUT_SCALE = 128, 1 / 64
 """Every network reads bytes, as (byte - zero) * scale."""
@@ -21,7 +22,7 @@ def normalised(pixels: Tensor) -> Tensor:
 def convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     padding = (kernel - stride + 1) // 2
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False),
+        Conv2d(inputs, outputs, kernel, stride, padding, bias=False),
         nn.BatchNorm2d(outputs),
         nn.ReLU(inplace=True),
     )
