@@ -13,6 +13,7 @@ from kinesic.core.warp import inside, sample, through
 from kinesic.io.pictures import read_picture
 from kinesic.synth import photo
 from kinesic.synth.clothes import redressed
+from kinesic.synth.forearms import HandPull
 from kinesic.train.body_negatives import BodyNegatives
 from kinesic.train.people_pool import PeoplePool, Person
 from kinesic.train.task import Example
@@ -76,6 +77,8 @@ class BodyExamples:
         view = view @ _stretch(rng, self.crop.pixels)
         example = self._labels(person, view, flip)
         pixels, in_frame = self._staged(rng, person, picture, view, example, may_cut_out)
+        if rng.random() < 0.6:
+            pixels = _pull_hands(rng, pixels, in_frame, example)
         _blur_a_hand(rng, pixels, example)
         if rng.random() < 0.17:
             self._add_table(rng, pixels, example)
@@ -235,6 +238,19 @@ def _cut_off(rng: np.random.Generator, in_frame: np.ndarray, example: Example) -
     right, bottom = (head + width * reach[2:]).clip(0).astype(int)
     in_frame[:top], in_frame[bottom:], in_frame[:, :left], in_frame[:, right:] = 0, 0, 0, 0
     _hide(example, np.maximum((left, top) - xy - 0.5, xy + 0.5 - (right, bottom)).max(axis=1))
+
+
+def _pull_hands(
+    rng: np.random.Generator, pixels: np.ndarray, in_frame: np.ndarray, example: Example
+) -> np.ndarray:
+    xy, seen = example["xy"], example["seen"]
+    pull = HandPull.random(rng, np.where(seen[:, None] == 1, xy, np.nan), float(example["width"]))
+    xy[:] = pull.of_points(xy)
+    shown = np.flatnonzero(seen == 1)
+    columns, rows = xy[shown].round().clip(0, len(pixels) - 1).astype(int).T
+    seen[shown] = inside(xy[shown], pixels.shape[1::-1]) & (in_frame[rows, columns] > 0)
+    pixels, example["mask"] = pull.of_pictures(pixels, example["mask"])
+    return pixels
 
 
 def _blur_a_hand(rng: np.random.Generator, pixels: np.ndarray, example: Example) -> None:
