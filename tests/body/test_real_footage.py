@@ -23,10 +23,11 @@ def frames_of(path, count):
 
 def test_accuracy_on_youtube_pose(shared):
     score = evaluate_bodies(shared / "body/youtube_pose_val", BodyEstimator.open())
-    assert score.accuracy(0.2) >= 92.5
-    assert score.accuracy(0.2, WRISTS) >= 85
-    assert score.accuracy(0.1) >= 73
-    assert score.reliability(WRISTS).auroc >= 0.8
+    assert score.accuracy(0.2) >= 94
+    assert score.accuracy(0.2, WRISTS) >= 89
+    assert score.accuracy(0.1) >= 79
+    assert score.reliability(WRISTS).calibration_error <= 0.05
+    assert score.reliability(WRISTS).auroc >= 0.84
 
 
 def test_two_signers_never_swap(shared):

@@ -13,7 +13,7 @@ from kinesic.models.model import WEIGHTS, Model
 from kinesic.train import loop
 from kinesic.train.checkpoint import Checkpoint
 from kinesic.train.export import check_agreement, export
-from kinesic.train.recipe import Network, Recipe
+from kinesic.train.recipe import Network, Recipe, Schedule
 from kinesic.train.tasks import task_for
 
 TINY = """
@@ -82,6 +82,24 @@ def test_export_of_shipped_weights_agrees_with_torch(tmp_path):
     pixels = task.batch([5], 16, held_out=True)["pixels"]
     apart = np.abs(model(pixels)[0] - loop.predictions(network, pixels)[0])[..., :2]
     assert np.median(apart) < 0.3
+
+
+def test_a_recipe_takes_from_its_base_what_it_does_not_say(tmp_path):
+    base = tiny(tmp_path)
+    (tmp_path / "mine.toml").write_text('base = "tiny.toml"\nspan = 3\nschedule = { steps = 2 }')
+    own = {"span": 3, "schedule": Schedule(steps=2)}
+    assert Recipe.read(tmp_path / "mine.toml") == base.model_copy(update=own)
+    for name, cause in (("mine.toml", "has a base itself"), ("lost.toml", "lost.toml")):
+        (tmp_path / "third.toml").write_text(f'base = "{name}"')
+        assert_refused(kinesic("train", "third.toml", cwd=tmp_path), cause)
+
+
+def test_a_narrower_span_shows_the_person_larger_and_goes_into_the_card(tmp_path):
+    task = task_for(tiny(tmp_path).model_copy(update={"span": 2.5, "drop": 0.6}), tmp_path)
+    batch = task.batch([], 60, held_out=True)
+    assert np.median(batch["width"]) == pytest.approx(64 / 2.5, rel=0.03)
+    assert np.median(batch["xy"][:, 3:5, 1]) == pytest.approx(31.5 - 0.6 * 64 / 2.5, abs=1)
+    assert {"span": 2.5, "drop": 0.6}.items() <= task.preprocessing().items()
 
 
 def test_export_refuses_a_spoilt_model():

@@ -22,8 +22,6 @@ from kinesic.models.model import BODY_REGRESSION, Model, ModelPath
 from kinesic.tracking.estimator import Estimates, Estimator, box_change
 
 LEAST_VISIBILITY = 0.5
-_LEAST_WRIST_CONFIDENCE = 0.5
-"""A wrist that is more likely wrong than right leaps between places that look alike."""
 _LEAST_WIDTH = 9.0
 """Pixels between the shoulders, below which any blob would pass for a person."""
 _WIDER = 1.35
@@ -39,7 +37,7 @@ class BodyEstimator(Estimator[Picture]):
     """
 
     value_shape = (len(JOINTS), 3)
-    company_margin, least_evidence = 0.12, 6.0
+    company_margin, least_evidence = 0.12, 6.5
 
     def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
         self.finder, self.pose = PersonFinder(finder), pose
@@ -104,8 +102,6 @@ class BodyEstimator(Estimator[Picture]):
         quality = (joints[..., 2] * seen).mean(axis=1)
         slope, intercept = self.calibration
         joints[..., 2] = 1 / (1 + np.exp(-slope * log_odds(joints[..., 2]) - intercept))
-        if not self.regressor:
-            seen[:, WRISTS] &= joints[:, WRISTS, 2] >= _LEAST_WRIST_CONFIDENCE
         joints[~seen] = np.nan
         estimates = Estimates(
             values=joints,

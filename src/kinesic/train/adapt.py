@@ -124,7 +124,7 @@ def _recipe(name: str, frames: dict[str, int], steps: int | None) -> Recipe:
     schedule = Schedule(
         steps=steps,
         batch=24,
-        rate=4e-4,
+        rate=6e-4,
         weight_decay=0,
         decay_share=0.8,
         keep_statistics=True,

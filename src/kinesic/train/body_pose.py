@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kinesic.body.crop import BodyCrop
 from kinesic.body.video_input import VideoInput
 from kinesic.core.skeleton import JOINTS, WRISTS
 from kinesic.train.body_examples import BodyExamples
@@ -26,7 +25,7 @@ class BodyPoseTask(Task):
 
     def __init__(self, recipe: Recipe, data: Path) -> None:
         super().__init__(recipe, data)
-        self.crop = BodyCrop(recipe.pixels)
+        self.crop = recipe.body_crop
         self.video = VideoInput(**recipe.video.model_dump())
         self.examples = BodyExamples(PeoplePool(recipe, data), self.crop, self.video)
 

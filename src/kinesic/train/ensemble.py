@@ -83,5 +83,6 @@ def _recipe_for(people: Path, task: str, preprocessing: dict) -> Recipe:
     holds_out = task == BODY_REGRESSION or any(source.hold_out for source in recipe.data)
     if people.suffix.lower() == ".toml" and not holds_out:
         raise KinesicError(f"{people} holds nobody out of training")
-    own = {"pixels": preprocessing["pixels"], "video": Video(**preprocessing["video"])}
+    crop = ("pixels",) if task == BODY_REGRESSION else ("pixels", "span", "drop")
+    own = {key: preprocessing[key] for key in crop} | {"video": Video(**preprocessing["video"])}
     return recipe.model_copy(update=own)

@@ -6,7 +6,6 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kinesic.body.crop import BodyCrop
 from kinesic.core.skeleton import JOINTS, RIGHT_WITHIN
 from kinesic.train.body_examples import MASK_STRIDE
 from kinesic.train.layers import STRIDE, Trunk, cell_centres, convolution
@@ -30,6 +29,19 @@ class Maps(NamedTuple):
     """A logit for each joint."""
 
 
+class _Peaks(NamedTuple):
+    """The cells beside each joint's best one."""
+
+    mass: Tensor
+    """Their chance together, as (batch, joints, 1)."""
+    share: Tensor
+    """Each cell's part of that, as (batch, joints, cells), and zero for the rest."""
+
+    def mean_of(self, places: Tensor) -> Tensor:
+        """As (batch, joints, 2, 1)."""
+        return places @ self.share[..., None]
+
+
 class _Judge(nn.Module):
     """The log odds that each joint is right, from what lies at all the peaks."""
 
@@ -40,10 +52,8 @@ class _Judge(nn.Module):
             nn.ReLU(), nn.Flatten(), nn.Linear(16 * _COUNT, 96), nn.ReLU(), nn.Linear(96, _COUNT)
         )
 
-    def forward(self, near_peak: Tensor, maps: Maps, fine: Tensor) -> Tensor:
-        mass = near_peak.sum(dim=-1, keepdim=True)
-        share = near_peak / mass
-        xy = maps.places @ share[..., None]
+    def forward(self, peaks: _Peaks, maps: Maps, fine: Tensor) -> Tensor:
+        (mass, share), xy = peaks, peaks.mean_of(maps.places)
         scatter = ((maps.places - xy).square().sum(dim=2) * share).sum(dim=-1, keepdim=True)
         doubt = (1.001 - mass).log()
         clues = [
@@ -65,7 +75,7 @@ class PoseNetwork(Network):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        shape, crop = recipe.network, BodyCrop(recipe.pixels)
+        shape, crop = recipe.network, recipe.body_crop
         self.usual_width = crop.pixels / crop.span
         self.int8 = not shape.transformer
         self.trunk = (
@@ -105,26 +115,26 @@ class PoseNetwork(Network):
         seen = (heat.softmax(dim=-1).detach() * visible).sum(dim=-1) + raw[1][:, 2:]
         return Maps(heat, self.centres + STRIDE * offsets, seen)
 
-    def _near_peak(self, heat: Tensor) -> Tensor:
-        """The chance of each cell beside a joint's best one, and zero for the rest."""
+    def _peaks(self, heat: Tensor) -> _Peaks:
         apart = (self.centres[:, :, None] - self.centres[:, None]).abs()
         around = (torch.maximum(apart[0], apart[1]) <= STRIDE).float()
-        return heat.softmax(dim=-1) * around[heat.argmax(dim=-1)]
+        near = heat.softmax(dim=-1) * around[heat.argmax(dim=-1)]
+        mass = near.sum(dim=-1, keepdim=True)
+        return _Peaks(mass, near / mass)
 
     def predict(self, pixels: Tensor) -> tuple[Tensor, ...]:
         _, whole, mask, fine = raw = self(pixels)
         maps = self.maps_of(raw)
-        near_peak, seen = self._near_peak(maps.heat), maps.seen.sigmoid()
-        mass = near_peak.sum(dim=-1)
-        xy = (maps.places @ near_peak[..., None])[..., 0] / mass[..., None]
-        right = self.judge(near_peak, maps, fine).sigmoid() if self.judge else mass
+        peaks, seen = self._peaks(maps.heat), maps.seen.sigmoid()
+        xy = peaks.mean_of(maps.places)[..., 0]
+        right = self.judge(peaks, maps, fine).sigmoid() if self.judge else peaks.mass[..., 0]
         person = torch.stack([whole[:, 0].sigmoid(), whole[:, 1].exp() * self.usual_width], dim=1)
         return torch.cat([xy, (right * seen)[..., None]], dim=-1), seen, person, mask[:, 0]
 
     def loss(self, raw: tuple[Tensor, ...], batch: Batch) -> Tensor:
         _, whole, mask, fine = raw
         whole, maps = whole.float(), self.maps_of(raw)
-        shifts = self.habits[batch["source"]] @ fine.flatten(2).float()
+        shifts = self.habits.index_select(0, batch["source"]) @ fine.flatten(2).float()
         shifts = shifts.reshape(maps.places.shape) * self.has_own_habit[batch["source"]]
         as_labelled = maps._replace(places=maps.places + shifts)
 
@@ -139,11 +149,10 @@ class PoseNetwork(Network):
             seen = torch.where(seen.isnan() & present[:, None], batch["guess_seen"], seen)
         per_joint = placing + 2 * _cross_entropy(maps.seen, seen.nan_to_num()) * ~seen.isnan()
         if self.judge:
-            near_peak = self._near_peak(maps.heat.detach())
-            found = as_labelled.places.detach() @ near_peak[..., None]
-            miss = (found / near_peak.sum(dim=-1)[..., None, None] - xy).norm(dim=2)[..., 0]
+            peaks = self._peaks(maps.heat.detach())
+            miss = (peaks.mean_of(as_labelled.places.detach()) - xy).norm(dim=2)[..., 0]
             right = 1 / (1 + (miss / batch["width"].nan_to_num(1.0)[:, None] / RIGHT_WITHIN) ** 4)
-            judging = _cross_entropy(self.judge(near_peak, maps, fine), right)
+            judging = _cross_entropy(self.judge(peaks, maps, fine), right)
             per_joint = per_joint + judging * (batch["seen"] == 1)
 
         log_width = (batch["width"].nan_to_num(1.0) / self.usual_width).log()

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from kinesic.body.crop import BodyCrop
 from kinesic.core.errors import KinesicError
 
 
@@ -112,6 +113,9 @@ class Recipe(_Table):
     seed: int = Field(default=0, ge=0)
     terms: str = ""
     pixels: int = Field(default=160, ge=32, le=1024)
+    span: float = Field(default=BodyCrop.span, ge=2, le=8)
+    drop: float = Field(default=BodyCrop.drop, ge=-1, le=2)
+    """Where a pose network looks: see `BodyCrop`."""
     teacher: str | None = None
     """A pose network's run or .safetensors file, relative to the data folder."""
     network: Network = Network()
@@ -136,12 +140,19 @@ class Recipe(_Table):
             raise ValueError("a teacher or a transformer reads one plain frame, so omit [video]")
         return self
 
+    @property
+    def body_crop(self) -> BodyCrop:
+        return BodyCrop(self.pixels, self.span, self.drop)
+
     @classmethod
     def read(cls, path: Path) -> "Recipe":
-        try:
-            return cls.parse(tomllib.loads(path.read_text(encoding="utf-8-sig")), path)
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-            raise KinesicError(f"{path} is not TOML in UTF-8: {error}") from error
+        fields = _fields_of(path)
+        if "base" in fields:
+            base = path.parent / str(fields.pop("base"))
+            if "base" in (inherited := _fields_of(base)):
+                raise KinesicError(f"{base} has a base itself, so it cannot be that of {path}")
+            fields = inherited | fields
+        return cls.parse(fields, path)
 
     @classmethod
     def parse(cls, fields: dict[str, Any], origin: Path) -> "Recipe":
@@ -152,3 +163,10 @@ class Recipe(_Table):
                 f"{'.'.join(map(str, e['loc'])) or 'recipe'}: {e['msg']}" for e in error.errors()
             )
             raise KinesicError(f"{origin}: {'; '.join(faults)}") from error
+
+
+def _fields_of(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise KinesicError(f"{path} is not TOML in UTF-8: {error}") from error
