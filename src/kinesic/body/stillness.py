@@ -3,8 +3,10 @@
 import cv2
 import numpy as np
 
-_HALVINGS, _LEVELS = 2, 18
-"""An edge of 150 grey levels must move half a pixel to change a block's mean that much."""
+_HALVINGS = 2
+_STILL, _STEADY = 21, 40
+"""Grey levels of a block's mean. An edge of 150 must move half a pixel to change it by the first,
+and more would blur when a movement begins."""
 
 
 def distinct(crops: np.ndarray) -> tuple[list[int], np.ndarray]:
@@ -17,11 +19,9 @@ def distinct(crops: np.ndarray) -> tuple[list[int], np.ndarray]:
     kept, pairs = [0], [(0, 0)]
     for at in range(1, len(blocks)):
         last = len(kept) - 1
-        if pairs[-1][1] <= last and _alike(blocks[at], blocks[kept[-1]]):
+        if pairs[-1][1] <= last and _apart(blocks[at], blocks[kept[-1]]) < _STILL:
             pairs.append((last, last))
-        elif kept[-1] == at - 1 < len(blocks) - 2 and _alike(
-            blocks[at], cv2.addWeighted(blocks[at - 1], 0.5, blocks[at + 1], 0.5, 0)
-        ):
+        elif kept[-1] == at - 1 < len(blocks) - 2 and _bend(*blocks[at - 1 : at + 2]) < _STEADY:
             pairs.append((last, last + 1))
         else:
             kept.append(at)
@@ -39,5 +39,9 @@ def _blocks_of(crops: np.ndarray) -> np.ndarray:
     return blocks.reshape(count, -1, *blocks.shape[1:])
 
 
-def _alike(a: np.ndarray, b: np.ndarray) -> bool:
-    return cv2.norm(a, b, cv2.NORM_INF) < _LEVELS
+def _apart(a: np.ndarray, b: np.ndarray) -> float:
+    return cv2.norm(a, b, cv2.NORM_INF)
+
+
+def _bend(before: np.ndarray, now: np.ndarray, after: np.ndarray) -> float:
+    return _apart(now, cv2.addWeighted(before, 0.5, after, 0.5, 0))
