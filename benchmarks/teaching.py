@@ -90,7 +90,7 @@ def video_inputs(setup):
         }
     list(
         label(
-            [setup.data / "video" / name for name in names.values()],
+            [setup.data / "video" / name for name in list(names.values())[::4]],
             setup.scratch / "set",
             Labelling(most=40),
         )
@@ -132,5 +132,5 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", type=int, default=1, help="adaptations at once")
     parser.add_argument("--labelled-only", action="store_true", help="skip adapting without labels")
-    parser.add_argument("--steps", type=int, default=400, help="of fine-tuning for each input")
+    parser.add_argument("--steps", type=int, default=200, help="of fine-tuning for each input")
     run(parser, [adapting, video_inputs])

@@ -10,12 +10,14 @@ from support.clips import ACTOR, RATE, SIZE, demo_pictures, encode
 
 import kinesic
 from kinesic.body.estimate import BodyEstimator
-from kinesic.core.skeleton import NOSE, OTHER_SIDE, SHOULDERS, WRISTS
+from kinesic.core.skeleton import JOINTS, NOSE, OTHER_SIDE, SHOULDERS, WRISTS
 from kinesic.synth.figure import Look
 from kinesic.synth.gesture_clip import Actor, render, studio
 from kinesic.synth.patterns import random_pattern
 
 RED = Look(skin=(130, 84, 60), shirt=(190, 40, 40), long_sleeves=True)
+# Nothing in the drawing marks a hip.
+WITHIN = np.array([0.3 if joint.endswith("hip") else 0.2 for joint in JOINTS])
 
 
 def errors(xy, times, actor=ACTOR):
@@ -36,7 +38,7 @@ def tracks(clip):
 def test_joints_are_where_they_were_drawn(tracks):
     assert tracks.xy.shape == (150, 1, 11, 2)
     np.testing.assert_allclose(tracks.time, np.arange(150) / RATE)
-    assert errors(tracks.xy[:, 0], tracks.time).max() < 0.2
+    assert (errors(tracks.xy[:, 0], tracks.time) < WITHIN).all()
     assert errors(tracks.xy[:, 0], tracks.time).mean() < 0.06
     assert tracks.shot.max() == 0
 
@@ -48,13 +50,13 @@ def test_threads_do_not_change_the_result(clip, tracks):
 def test_a_span_keeps_the_recordings_numbers_and_times(clip):
     part = kinesic.track_body(clip, start=4.4, end=5)
     assert part.frame.tolist() == list(range(110, 125))
-    assert errors(part.xy[:, 0], part.time).max() < 0.2
+    assert (errors(part.xy[:, 0], part.time) < WITHIN).all()
 
 
 def test_4k(tmp_path):
     large = [cv2.resize(picture, None, fx=8, fy=8) for picture in demo_pictures()[:3]]
     tracks = kinesic.track_body(encode(tmp_path / "a.mp4", large))
-    assert errors((tracks.xy[:, 0] + 0.5) / 8 - 0.5, tracks.time).max() < 0.2
+    assert (errors((tracks.xy[:, 0] + 0.5) / 8 - 0.5, tracks.time) < WITHIN).all()
 
 
 def test_mirrored_footage_keeps_the_persons_own_sides(tmp_path):
@@ -62,13 +64,13 @@ def test_mirrored_footage_keeps_the_persons_own_sides(tmp_path):
     for mirrored, order in ((True, slice(None)), (False, OTHER_SIDE)):
         tracks = kinesic.track_body(path, mirrored=mirrored)
         xy = tracks.xy[:, 0, order] * (-1, 1) + (SIZE[0] - 1, 0)
-        assert errors(xy, tracks.time).max() < 0.2
+        assert (errors(xy, tracks.time) < WITHIN).all()
 
 
 def test_a_folder_is_read_in_natural_order(tmp_path):
     save_all(tmp_path, demo_pictures()[:36:3])
     tracks = kinesic.track_body(tmp_path, fps=RATE / 3)
-    assert errors(tracks.xy[:, 0], tracks.time).max() < 0.2
+    assert (errors(tracks.xy[:, 0], tracks.time) < WITHIN).all()
     with pytest.raises(kinesic.KinesicError, match="--fps"):
         kinesic.track_body(tmp_path)
 
@@ -83,8 +85,8 @@ def test_stills_are_turned_upright_with_the_largest_person_first(tmp_path):
     with pytest.warns(kinesic.DamagedRecordingWarning, match="b.jpg"):
         tracks = kinesic.track_body(tmp_path, stills=True)
     assert tracks.files == ("a.JPG", "b.jpg")
-    assert errors(tracks.xy[0, :1], [0], large).max() < 0.2
-    assert errors(tracks.xy[0, 1:], [0], small).max() < 0.2
+    assert (errors(tracks.xy[0, :1], [0], large) < WITHIN).all()
+    assert (errors(tracks.xy[0, 1:], [0], small) < WITHIN).all()
     assert np.isnan(tracks.xy[1]).all()
 
 
@@ -123,8 +125,8 @@ def test_after_a_cut_the_new_speaker_is_found_and_nothing_is_blended(tmp_path):
     assert tracks.people.tolist() == [0]
     assert tracks.shot.tolist() == [0] * 30 + [1] * 3 + [2] * 27
     assert np.isnan(tracks.xy[30:33]).all()
-    assert errors(tracks.xy[:30, 0], tracks.time[:30]).max() < 0.2
-    assert errors(tracks.xy[33:, 0], tracks.time[33:], second).max() < 0.2
+    assert (errors(tracks.xy[:30, 0], tracks.time[:30]) < WITHIN).all()
+    assert (errors(tracks.xy[33:, 0], tracks.time[33:], second) < WITHIN).all()
 
 
 def test_a_walker_is_followed_but_only_on_request(tmp_path):
@@ -138,7 +140,7 @@ def test_a_walker_is_followed_but_only_on_request(tmp_path):
     assert kinesic.track_body(path).people.tolist() == [0]
     everyone = kinesic.track_body(path, people="all")
     assert everyone.people.tolist() == [0, 1]
-    assert errors(everyone.xy[:, 0], times).max() < 0.2
+    assert (errors(everyone.xy[:, 0], times) < WITHIN).all()
     for frame in range(40, 54):
         found = everyone.xy[frame, 1]
         assert errors(found, [times[frame]], walker(times[frame]))[0, NOSE] < 0.2

@@ -48,7 +48,8 @@ def test_export_has_telemetry_off():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_shipped_models_come_from_the_committed_recipes(task):
-    recipe, card = Recipe.read(RECIPES / f"{task}.toml"), Model.open(task).card
+    last_stage = "body-pose-distilled" if task == "body-pose" else task
+    recipe, card = Recipe.read(RECIPES / f"{last_stage}.toml"), Model.open(task).card
     trainable = Checkpoint.read(WEIGHTS / f"{task}.safetensors")
     assert (trainable.recipe, trainable.step) == (recipe, recipe.schedule.steps)
     assert card.training_data == [{"credit": s.credit, "terms": s.terms} for s in recipe.data]

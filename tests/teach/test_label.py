@@ -7,8 +7,11 @@ from support.clips import ACTOR, RATE, SIZE
 from support.commands import assert_refused, kinesic
 from support.tracks import bodies, standing
 
+from kinesic.body.estimate import BodyEstimator
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.io.pictures import read_picture
+from kinesic.io.video import VideoFile
+from kinesic.teach import teacher
 from kinesic.teach.select import trusted, unflipped, varied
 from kinesic.tracks.base import About
 
@@ -39,6 +42,21 @@ def test_labels_must_agree_over_time_and_under_flipping():
     assert [70, 7] in doubted
     assert [100, 6] in doubted
     assert len(doubted) <= 4
+
+
+@pytest.mark.parametrize(("model", "runs"), [("default", [False, True]), ("accurate", [False])])
+def test_a_teacher_sees_the_mirror_image_once(clip, monkeypatch, model, runs):
+    mirrored, track = [], teacher.track
+
+    def briefly(recording, estimator, options, progress):
+        mirrored.append(estimator.mirrored)
+        return track(recording, estimator, replace(options, end=0.3), progress)
+
+    monkeypatch.setattr(teacher, "track", briefly)
+    with VideoFile(clip) as video:
+        lesson = teacher.ask_model(video, BodyEstimator.open(pose=model))
+    assert mirrored == runs
+    assert len(lesson.labels.places) == len(lesson.tracks.frame)
 
 
 def test_varied_poses_come_before_repeats():

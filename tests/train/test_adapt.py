@@ -5,6 +5,7 @@ from support.commands import kinesic as command
 from support.tracks import bodies
 
 import kinesic
+from kinesic.evaluate.body_score import BodyScore
 from kinesic.io.video import VideoFile
 from kinesic.train import adapt as adapting
 
@@ -23,6 +24,18 @@ def test_the_users_labels_move_the_model(clip, tmp_path):
     )
     assert np.abs(after - own[:25])[:, 0].mean() < 0.5 * np.abs(before - own[:25])[:, 0].mean()
     assert np.abs(after - own[:25]).max() < 0.2 * ACTOR.width
+
+
+@pytest.mark.parametrize(
+    ("own", "teacher", "worse"),
+    [(0.04, 0.09, False), (0.04, 0.15, True), (0.06, 0.03, True), (None, 0.09, True)],
+)
+def test_only_the_users_labels_excuse_a_small_step_from_the_teacher(own, teacher, worse):
+    def check(error):
+        before, after = (BodyScore(np.full((3, 11), e), np.ones((3, 11))) for e in (0.05, error))
+        return adapting.Check("", before, after)
+
+    assert adapting.is_worse([check(error) for error in (own, teacher) if error]) == worse
 
 
 def test_a_worse_model_is_not_written(clip, tmp_path, monkeypatch):

@@ -57,6 +57,13 @@ class BodyEstimator(Estimator[Picture]):
     def open(cls, finder: ModelPath = None, pose: ModelPath = None, mirrored: bool = False) -> Self:
         return cls(Model.open("body-finder", finder), Model.open("body-pose", pose), mirrored)
 
+    def is_symmetric(self) -> bool:
+        """Whether a mirror image gets the mirrored answer, as in ensembles that look at both."""
+        shape = (*self.crop.size, 3 * self._guide_video.frames)
+        noise = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+        plain, mirrored = self._guide(np.stack([noise, noise[:, ::-1]]))[2]
+        return not self.regressor and np.allclose(plain, mirrored, atol=0)
+
     def find(self, image: Picture) -> np.ndarray:
         return self.finder(image)
 

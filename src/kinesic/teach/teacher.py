@@ -31,8 +31,11 @@ def ask_model(
 ) -> Lesson:
     options = Options(person=0, raw=True, stills=bool(np.isnan(recording.times[0])))
     tracks = track(recording, model, options, progress)
-    mirror = BodyEstimator(model.finder.model, model.pose, mirrored=True)
-    flipped = main_joints(track(recording, mirror, options, progress))[0][:, OTHER_SIDE]
+    flipped = None
+    # Such a model has compared both images already, and its confidence falls where they differ.
+    if not model.is_symmetric():
+        mirror = BodyEstimator(model.finder.model, model.pose, mirrored=True)
+        flipped = main_joints(track(recording, mirror, options, progress))[0][:, OTHER_SIDE]
     return Lesson(f"kinesic's {model.pose.card.name}", tracks, trusted(tracks, flipped))
 
 

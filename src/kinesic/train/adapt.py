@@ -158,10 +158,12 @@ def _check(folder: Path, kind: str, *models: BodyEstimator) -> Check:
 def is_worse(checks: list[Check]) -> bool:
     """By the mean error of all held-out joints, where any miss counts as one gross miss.
 
-    The user's labels, if there are any, count as much as all of the teacher's.
+    The first check decides where joints belong, and counts as much as the second. Learning the
+    user's habits takes a model a little away from the teacher, which is not held against it.
     """
 
-    def cost(score: BodyScore) -> float:
-        return float(np.nanmean(np.minimum(score.errors, 2 * RIGHT_WITHIN)))
+    def cost(score: BodyScore, leeway: float) -> float:
+        return float(np.nanmean(score.errors.clip(leeway, 2 * RIGHT_WITHIN)))
 
-    return sum(cost(check.after) - cost(check.before) for check in checks) > 0
+    leeways = zip(checks, (0, RIGHT_WITHIN / 2), strict=False)
+    return sum(cost(c.after, leeway) - cost(c.before, leeway) for c, leeway in leeways) > 0
