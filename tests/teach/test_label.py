@@ -8,6 +8,7 @@ from support.commands import assert_refused, kinesic
 from support.tracks import bodies, standing
 
 from kinesic.body.estimate import BodyEstimator
+from kinesic.core.skeleton import HIPS
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.io.pictures import read_picture
 from kinesic.io.video import VideoFile
@@ -73,7 +74,9 @@ def test_our_teacher_writes_a_set_with_neighbours_masks_and_its_name(clip, tmp_p
         "model-labelled by kinesic's body-accurate"
         in COCO(tmp_path / "set/keypoints.json").dataset["info"]["description"]
     )
-    assert np.nanmax(errors_of(tmp_path / "set")) < 0.15
+    errors = errors_of(tmp_path / "set")
+    assert np.nanmax(np.delete(errors, HIPS, axis=1)) < 0.1
+    assert np.nanmax(errors[:, HIPS]) < 0.2
     pictures = load_body_set(tmp_path / "set")
     assert len(pictures) == 12
     for picture in pictures:

@@ -31,7 +31,7 @@ def common_input(cards: list[ModelCard]) -> dict:
             several = {key: widest["video"][key] for key in ("frames", "apart", "differences")}
             own = own | {"video": own["video"] | several}
         if own != widest:
-            raise KinesicError(f"{card.name} reads another kind of input than the other models")
+            raise KinesicError(f"{card.name} reads another crop or video input than the others")
     return widest
 
 
