@@ -59,10 +59,12 @@ class BodyEstimator(Estimator[Picture]):
 
     def is_symmetric(self) -> bool:
         """Whether a mirror image gets the mirrored answer, as in ensembles that look at both."""
+        if self.regressor:
+            return False
         shape = (*self.crop.size, 3 * self._guide_video.frames)
         noise = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
         plain, mirrored = self._guide(np.stack([noise, noise[:, ::-1]]))[2]
-        return not self.regressor and np.allclose(plain, mirrored, atol=0)
+        return np.allclose(plain, mirrored, atol=0)
 
     def find(self, image: Picture) -> np.ndarray:
         return self.finder(image)
