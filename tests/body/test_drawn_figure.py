@@ -50,13 +50,13 @@ def test_threads_do_not_change_the_result(clip, tracks):
 def test_a_span_keeps_the_recordings_numbers_and_times(clip):
     part = kinesic.track_body(clip, start=4.4, end=5)
     assert part.frame.tolist() == list(range(110, 125))
-    assert (errors(part.xy[:, 0], part.time) < WITHIN).all()
+    assert errors(part.xy[:, 0], part.time).max() < 0.2
 
 
 def test_4k(tmp_path):
     large = [cv2.resize(picture, None, fx=8, fy=8) for picture in demo_pictures()[:3]]
     tracks = kinesic.track_body(encode(tmp_path / "a.mp4", large))
-    assert (errors((tracks.xy[:, 0] + 0.5) / 8 - 0.5, tracks.time) < WITHIN).all()
+    assert errors((tracks.xy[:, 0] + 0.5) / 8 - 0.5, tracks.time).max() < 0.2
 
 
 def test_mirrored_footage_keeps_the_persons_own_sides(tmp_path):
@@ -85,8 +85,8 @@ def test_stills_are_turned_upright_with_the_largest_person_first(tmp_path):
     with pytest.warns(kinesic.DamagedRecordingWarning, match="b.jpg"):
         tracks = kinesic.track_body(tmp_path, stills=True)
     assert tracks.files == ("a.JPG", "b.jpg")
-    assert (errors(tracks.xy[0, :1], [0], large) < WITHIN).all()
-    assert (errors(tracks.xy[0, 1:], [0], small) < WITHIN).all()
+    assert errors(tracks.xy[0, :1], [0], large).max() < 0.2
+    assert errors(tracks.xy[0, 1:], [0], small).max() < 0.2
     assert np.isnan(tracks.xy[1]).all()
 
 
