@@ -1,10 +1,7 @@
 """Write the model-labelled COCO sets that the body recipes name, with MediaPipe as the teacher.
 
-Run it in the peer environment (docs/benchmarks.md), since kinesic does not depend on MediaPipe:
-
-    python label_with_mediapipe.py video DATA/video DATA/taught/video
-    python label_with_mediapipe.py pose DATA/body/youtube_pose_train DATA/taught/youtube_pose
-    python label_with_mediapipe.py masks DATA/body/hagrid_stills DATA/taught/hagrid
+Run it in the peer environment (docs/benchmarks.md), since kinesic does not depend on MediaPipe.
+`prepare` has the commands.
 """
 
 import argparse
@@ -99,20 +96,56 @@ def label_video(source: Path, out: Path) -> dict:
             cv2.imwrite(str(out / image["file_name"]), picture, [cv2.IMWRITE_JPEG_QUALITY, 95])
             write_mask(out, image, mask)
             images.append(image)
-            annotations.append(
-                {
-                    "id": image["id"],
-                    "image_id": image["id"],
-                    "category_id": 1,
-                    "keypoints": points.round(2).ravel().tolist(),
-                }
-            )
+            annotations.append(annotation(image, points))
+    return model_labelled(images, annotations)
+
+
+def annotation(image: dict, points: np.ndarray) -> dict:
+    keypoints = points.round(2).ravel().tolist()
+    return {"id": image["id"], "image_id": image["id"], "category_id": 1, "keypoints": keypoints}
+
+
+def model_labelled(images: list[dict], annotations: list[dict]) -> dict:
     return {
         "info": {"description": "Keypoints and masks model-labelled by MediaPipe Pose heavy."},
         "images": images,
         "annotations": annotations,
         "categories": [{"id": 1, "name": "person", "keypoints": list(LANDMARK_OF)}],
     }
+
+
+def pictures_with_poses(source: Path, pose):
+    for file in sorted(source.glob("*.jpg")):
+        picture = cv2.imread(str(file))
+        yield file, picture, pose.process(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
+
+
+def label_pictures(source: Path, out: Path) -> dict:
+    """One person a picture. Names that agree up to an underscore are of one video."""
+    images, annotations = [], []
+    with teacher(stills=True) as pose:
+        for file, picture, result in pictures_with_poses(source, pose):
+            if result.pose_landmarks is None:
+                continue
+            height, width = picture.shape[:2]
+            image = {
+                "id": len(images) + 1,
+                "file_name": f"images/{file.name}",
+                "group": file.stem.partition("_")[0],
+            }
+            shutil.copyfile(file, out / image["file_name"])
+            write_mask(out, image, result.segmentation_mask)
+            images.append(image)
+            annotations.append(annotation(image, keypoints_of(result, width, height)))
+    return model_labelled(images, annotations)
+
+
+def keep_empty(source: Path, out: Path) -> None:
+    """Copy the pictures in which the teacher finds nobody."""
+    with mp.solutions.pose.Pose(True, 0, min_detection_confidence=0.7) as pose:
+        for file, _, result in pictures_with_poses(source, pose):
+            if result.pose_landmarks is None:
+                shutil.copyfile(file, out / "images" / file.name)
 
 
 def pictures_of(coco: dict, source: Path, out: Path):
@@ -152,16 +185,24 @@ def add_masks(source: Path, out: Path) -> dict:
 
 
 def main() -> None:
-    jobs = {"video": label_video, "pose": add_pose, "masks": add_masks}
+    jobs = {
+        "video": label_video,
+        "pictures": label_pictures,
+        "pose": add_pose,
+        "masks": add_masks,
+        "empty": keep_empty,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("job", choices=jobs)
     parser.add_argument("source", type=Path)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
+    partial = arguments.out.with_suffix(".partial")
     for folder in ("images", "masks"):
-        (arguments.out / folder).mkdir(parents=True)
-    coco = jobs[arguments.job](arguments.source, arguments.out)
-    (arguments.out / "keypoints.json").write_text(json.dumps(coco))
+        (partial / folder).mkdir(parents=True, exist_ok=True)
+    if coco := jobs[arguments.job](arguments.source, partial):
+        (partial / "keypoints.json").write_text(json.dumps(coco))
+    partial.rename(arguments.out)
 
 
 if __name__ == "__main__":
