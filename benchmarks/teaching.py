@@ -20,8 +20,8 @@ from kinesic.evaluate.body_predictions import run_on
 from kinesic.evaluate.body_report import evaluate_bodies
 from kinesic.evaluate.body_score import files_of, score_bodies
 from kinesic.io.table import Column, write_table
+from kinesic.labelling.label import Labelling, label
 from kinesic.models.model import WEIGHTS
-from kinesic.teach.label import Labelling, label
 
 GIVEN = 20
 INPUTS = {
@@ -77,10 +77,10 @@ def adapting(setup):
 
 def video_inputs(setup):
     """accuracy on stills; wrists within 0.1 widths of the teacher's on video; jitter; time"""
-    from kinesic.train.checkpoint import Checkpoint
-    from kinesic.train.export import export
-    from kinesic.train.loop import train
-    from kinesic.train.recipe import Schedule, Source, Video
+    from kinesic.training.engine.checkpoint import Checkpoint
+    from kinesic.training.engine.loop import train
+    from kinesic.training.engine.recipe import Schedule, Source, Video
+    from kinesic.training.export.onnx_file import export
 
     with open(setup.data / "video/sources.csv", newline="") as listing:
         names = {

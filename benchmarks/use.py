@@ -15,8 +15,8 @@ from kinesic.analysis.measures import events_of
 from kinesic.analysis.motion import motions_in
 from kinesic.evaluate.events import matched
 from kinesic.io.video_writer import write_video
+from kinesic.results.base import Timeline
 from kinesic.synth.performance import SIZE, Performance
-from kinesic.tracks.base import Timeline
 
 MINUTE = "video/val/one_minute.mp4"
 

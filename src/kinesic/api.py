@@ -15,12 +15,12 @@ from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.job import Job
 from kinesic.live.trackers import BodyTracker, HeadTracker
+from kinesic.results.base import Tracks
+from kinesic.results.body import BodyTracks
+from kinesic.results.formats.choose import read_tracks
+from kinesic.results.formats.known import Known
+from kinesic.results.head import HeadTracks
 from kinesic.tracking.options import Options, Progress
-from kinesic.tracks.base import Tracks
-from kinesic.tracks.body import BodyTracks
-from kinesic.tracks.formats.choose import read_tracks
-from kinesic.tracks.formats.known import Known
-from kinesic.tracks.head import HeadTracks
 
 __all__ = [
     "BodyTracker",

@@ -29,9 +29,9 @@ from kinesic.io.depth.video import write_depth_video
 from kinesic.io.video import VideoFile
 from kinesic.jobs.manifest import Entry, Manifest
 from kinesic.models.model import WEIGHTS, Model
-from kinesic.tracks import corrections
-from kinesic.train.checkpoint import Checkpoint
-from kinesic.train.recipe import Recipe
+from kinesic.results import corrections
+from kinesic.training.engine.checkpoint import Checkpoint
+from kinesic.training.engine.recipe import Recipe
 
 TRACKS = bodies(np.arange(3) / 25, standing(3))
 DEPTH = np.pad(np.full((20, 30), 900, np.uint16), 9)

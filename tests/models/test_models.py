@@ -7,8 +7,8 @@ import pytest
 
 from kinesic import KinesicError
 from kinesic.models.model import WEIGHTS, Model
-from kinesic.train.checkpoint import Checkpoint
-from kinesic.train.recipe import Recipe
+from kinesic.training.engine.checkpoint import Checkpoint
+from kinesic.training.engine.recipe import Recipe
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 TASKS = ["body-finder", "body-pose", "head-finder", "head-pose"]
@@ -43,7 +43,9 @@ print(sorted({{"torch", "mediapipe", "scipy", "pandas", "numba", "matplotlib"}} 
 
 
 def test_export_has_telemetry_off():
-    assert set(run_watched("import kinesic.train.export").splitlines()) == {"telemetry switch: 1"}
+    assert set(run_watched("import kinesic.training.export.onnx_file").splitlines()) == {
+        "telemetry switch: 1"
+    }
 
 
 @pytest.mark.parametrize("task", TASKS)

@@ -11,12 +11,12 @@ from kinesic.core.skeleton import SEVEN, SHOULDERS
 from kinesic.datasets.bbc_pose import load_broadcasts
 from kinesic.papers.run import Reproduction
 from kinesic.papers.study import Settings
-from kinesic.train import loop
-from kinesic.train.checkpoint import Checkpoint
-from kinesic.train.export import export
-from kinesic.train.recipe import Recipe
-from kinesic.train.signer_frames import signer_frames, signers_in
-from kinesic.train.tasks import task_for
+from kinesic.training.engine import loop
+from kinesic.training.engine.checkpoint import Checkpoint
+from kinesic.training.engine.recipe import Recipe
+from kinesic.training.export.onnx_file import export
+from kinesic.training.tasks.papers.signer_frames import signer_frames, signers_in
+from kinesic.training.tasks.registry import task_for
 
 
 @pytest.fixture(scope="module")

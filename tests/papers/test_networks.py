@@ -13,11 +13,11 @@ from kinesic import KinesicError
 from kinesic.body.face_crop import MARGIN, FaceCrop
 from kinesic.core.warp import inside, through
 from kinesic.papers.grid import read_grid
-from kinesic.train.classic_layers import BYTES_A_UNIT, ClassicTrunk, ResponseNorm
-from kinesic.train.combinations import WeightedMean
-from kinesic.train.optimiser import optimisers_for, rate_at
-from kinesic.train.recipe import Regression
-from kinesic.train.tasks import count_weights, task_type
+from kinesic.training.engine.optimiser import optimisers_for, rate_at
+from kinesic.training.engine.recipe import Regression
+from kinesic.training.export.combinations import WeightedMean
+from kinesic.training.tasks.papers.classic_layers import BYTES_A_UNIT, ClassicTrunk, ResponseNorm
+from kinesic.training.tasks.registry import count_weights, task_type
 
 
 def recipe_of(paper, name, scale="full"):

@@ -3,11 +3,11 @@
 import numpy as np
 
 from kinesic.core.rotation import from_angle_rows
+from kinesic.results.base import About, Piece, Timeline
+from kinesic.results.body import BodyTracks
+from kinesic.results.head import HeadTracks
 from kinesic.synth.figure import pose_from
 from kinesic.synth.gesture_clip import REST
-from kinesic.tracks.base import About, Piece, Timeline
-from kinesic.tracks.body import BodyTracks
-from kinesic.tracks.head import HeadTracks
 
 STANDING = pose_from(np.array([REST, REST]))
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from kinesic import KinesicError
+from kinesic.results.base import Timeline
 from kinesic.tracking.chunks import Sightings
 from kinesic.tracking.estimator import Estimates
 from kinesic.tracking.options import Options
 from kinesic.tracking.people import NOBODY, number_people
-from kinesic.tracks.base import Timeline
 
 RATE = 10
 

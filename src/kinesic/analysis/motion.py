@@ -10,8 +10,8 @@ from kinesic.analysis.kinematics import derivatives
 from kinesic.analysis.scale import body_scale
 from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import neck_of
-from kinesic.tracks.base import Tracks
-from kinesic.tracks.body import BodyTracks
+from kinesic.results.base import Tracks
+from kinesic.results.body import BodyTracks
 
 _LEAP = 2.5
 """A step of this many usual ones between two frames is a gap."""

@@ -5,8 +5,8 @@ import numpy as np
 
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import EYES, LIMBS, NOSE
-from kinesic.tracks.body import BodyTracks
-from kinesic.tracks.overlay import FRACTION_BITS, draw_badge, draw_line, fixed_point, stroke_for
+from kinesic.results.body import BodyTracks
+from kinesic.results.overlay import FRACTION_BITS, draw_badge, draw_line, fixed_point, stroke_for
 
 LEFT, RIGHT, MIDDLE = (255, 150, 30), (60, 190, 255), (240, 240, 240)
 

@@ -12,8 +12,8 @@ from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.core.skeleton import box_of
 from kinesic.io.pictures import write_picture
-from kinesic.tracks.body import BodyTracks
-from kinesic.tracks.replay import replay
+from kinesic.results.body import BodyTracks
+from kinesic.results.replay import replay
 
 OWN_FILES = r"\d{6,}\.png"
 

@@ -11,12 +11,12 @@ from kinesic.core.blocks import by_blocks
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.core.skeleton import WRISTS
+from kinesic.results.base import About, Piece
+from kinesic.results.body import BodyTracks
 from kinesic.tracking.chunks import Sightings, run_chunks
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.people import number_people
 from kinesic.tracking.stretches import stretches_of
-from kinesic.tracks.base import About, Piece
-from kinesic.tracks.body import BodyTracks
 
 
 def track(

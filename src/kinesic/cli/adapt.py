@@ -22,10 +22,10 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Personalise the default model to one person. Use the result with --model."""
-    require("kinesic.train.adapt", "train")
+    require("kinesic.training.adapt", "train")
     from kinesic.io.sources import existing_paths, open_footage
-    from kinesic.tracks.corrections import corrections_for
-    from kinesic.train.adapt import adapt
+    from kinesic.results.corrections import corrections_for
+    from kinesic.training.adapt import adapt
 
     labels = existing_paths(labels)[0] if labels else corrections_for(source)
     if labels:

@@ -31,7 +31,7 @@ def command(
     """Write tracks in another tool's format."""
     from kinesic.cli.inputs import Input
     from kinesic.cli.tracking import default_output
-    from kinesic.tracks.formats.choose import checked_format, write_tracks
+    from kinesic.results.formats.choose import checked_format, write_tracks
 
     given = Input(source, recording, corrections, fps, person, model)
     if not (output or format):

@@ -22,8 +22,8 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Combine pose models into one, with a weight for each model and joint."""
-    require("kinesic.train.ensemble", "train")
-    from kinesic.train.ensemble import ensemble
+    require("kinesic.training.export.ensemble", "train")
+    from kinesic.training.export.ensemble import ensemble
 
     card = ensemble(models, people, data, output, flip=flip, examples=examples, overwrite=overwrite)
     for name, value in card.figures.items():

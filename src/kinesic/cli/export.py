@@ -18,8 +18,8 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Quantise a trained network, check it against the float one, and embed its card."""
-    require("kinesic.train.export", "train")
-    from kinesic.train.export import export
+    require("kinesic.training.export.onnx_file", "train")
+    from kinesic.training.export.onnx_file import export
 
     for name, value in export(run, data, output, overwrite, examples).figures.items():
         print(f"{name}: {value}")

@@ -17,11 +17,11 @@ from kinesic.io.sources import VIDEO_SUFFIXES, existing_paths, open_footage
 from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.job import Job
+from kinesic.results.base import Tracks
+from kinesic.results.corrections import corrections_for
+from kinesic.results.formats.choose import holds_tracks, read_tracks
+from kinesic.results.formats.known import Known
 from kinesic.tracking.options import Options
-from kinesic.tracks.base import Tracks
-from kinesic.tracks.corrections import corrections_for
-from kinesic.tracks.formats.choose import holds_tracks, read_tracks
-from kinesic.tracks.formats.known import Known
 
 
 @dataclass

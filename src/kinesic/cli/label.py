@@ -26,7 +26,7 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Let a teacher label video, and write a COCO set to train on."""
-    from kinesic.teach.label import Labelling, label
+    from kinesic.labelling.label import Labelling, label
 
     how, damaged = Labelling(teacher, flipped, neighbours, most, fps), False
     with progress_bar("Labelling") as progress:

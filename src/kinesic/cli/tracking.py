@@ -14,11 +14,11 @@ from kinesic.jobs.outputs import MASKS, Output
 from kinesic.jobs.run import Watcher, cluster_helper, run
 from kinesic.jobs.staging import staged
 from kinesic.jobs.storage import is_remote, location
+from kinesic.results.base import Tracks
+from kinesic.results.body import BodyTracks
+from kinesic.results.corrections import corrected, corrections_for, read_corrections
+from kinesic.results.formats.choose import format_named
 from kinesic.tracking.options import Progress
-from kinesic.tracks.base import Tracks
-from kinesic.tracks.body import BodyTracks
-from kinesic.tracks.corrections import corrected, corrections_for, read_corrections
-from kinesic.tracks.formats.choose import format_named
 
 _MOST_FAULTS_SHOWN = 10
 

@@ -27,10 +27,10 @@ def command(
     ] = False,
 ) -> None:
     """Train a network. Run it again to go on from the last checkpoint."""
-    require("kinesic.train.loop", "train")
-    from kinesic.train.loop import train
-    from kinesic.train.ranks import own_rank
-    from kinesic.train.recipe import Recipe
+    require("kinesic.training.engine.loop", "train")
+    from kinesic.training.engine.loop import train
+    from kinesic.training.engine.ranks import own_rank
+    from kinesic.training.engine.recipe import Recipe
 
     plan, run = Recipe.read(recipe), output or Path("runs", recipe.stem)
     losses = []

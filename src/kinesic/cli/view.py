@@ -25,7 +25,7 @@ def command(
     """Look at tracks on their recording, and correct them."""
     from kinesic.analysis.zones import Zones
     from kinesic.cli.inputs import Input
-    from kinesic.tracks.corrections import corrections_beside
+    from kinesic.results.corrections import corrections_beside
     from kinesic.viewer.footage import Footage
     from kinesic.viewer.server import serve
     from kinesic.viewer.session import Session

@@ -7,8 +7,8 @@ from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.core.rotation import rigid
 from kinesic.head.crop import NOSE_TIP
-from kinesic.tracks.head import HeadTracks
-from kinesic.tracks.overlay import draw_badge, draw_line
+from kinesic.results.head import HeadTracks
+from kinesic.results.overlay import draw_badge, draw_line
 
 _MARKS = NOSE_TIP + np.array([(0, 0, 0), (70, 0, 0), (0, 70, 0), (0, 0, -110), (0, -200, 100)])
 _COLOURS = ((255, 70, 60), (70, 230, 90), (70, 140, 255))

@@ -16,11 +16,11 @@ from kinesic.head.pose import (
     precision_of,
     rotation_of,
 )
+from kinesic.results.base import Timeline
 from kinesic.tracking.chunks import Sightings
 from kinesic.tracking.estimator import Estimates
 from kinesic.tracking.link import rows_by
 from kinesic.tracking.people import NOBODY
-from kinesic.tracks.base import Timeline
 
 _SAME_HEAD = 120.0
 _AGREEING_DEGREES = 25.0

@@ -18,12 +18,12 @@ from kinesic.head.smooth import smooth_poses
 from kinesic.head.units import check_unit
 from kinesic.head.zero import Zero, check_zero, reference_pose
 from kinesic.io.depth.sources import checked_samples
+from kinesic.results.base import About, Piece
+from kinesic.results.head import HeadTracks
 from kinesic.tracking.chunks import Sightings, run_chunks
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.people import chosen, number_people
 from kinesic.tracking.stretches import Stretch, stretches_of
-from kinesic.tracks.base import About, Piece
-from kinesic.tracks.head import HeadTracks
 
 _SAME_CLOCK_SECONDS = 600.0
 

@@ -16,8 +16,8 @@ from kinesic.jobs.manifest import DAMAGED, DONE, FAILED, WAITING, Entry, Manifes
 from kinesic.jobs.report import report_page
 from kinesic.jobs.stamps import content_of, digest_of
 from kinesic.jobs.workers import Lost, Workers
+from kinesic.results.formats.choose import format_named
 from kinesic.tracking.options import Progress, available_cores
-from kinesic.tracks.formats.choose import format_named
 
 
 @dataclass(frozen=True)

@@ -21,8 +21,8 @@ from kinesic.jobs.run import Watcher, cluster_helper, run
 from kinesic.jobs.staging import staged
 from kinesic.jobs.stamps import content_of
 from kinesic.jobs.workers import Beat
+from kinesic.results.base import Tracks
 from kinesic.tracking.options import Progress
-from kinesic.tracks.base import Tracks
 
 _THUMBNAIL_HEIGHT = 180
 

@@ -12,8 +12,8 @@ from kinesic.body.track import track as track_bodies
 from kinesic.core.recording import Recording
 from kinesic.io.sources import open_footage
 from kinesic.jobs.job import Job, Recordings
+from kinesic.results.base import Tracks
 from kinesic.tracking.options import Progress, Store
-from kinesic.tracks.base import Tracks
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,8 @@ from kinesic.io.depth.extrinsics import Extrinsics, extrinsics_from
 from kinesic.io.depth.intrinsics import Intrinsics, camera_from, intrinsics_files
 from kinesic.jobs.job import Job, Recordings
 from kinesic.models.model import ACCURATE
+from kinesic.results.base import Tracks
 from kinesic.tracking.options import Progress, Store
-from kinesic.tracks.base import Tracks
 
 
 @dataclass(frozen=True)

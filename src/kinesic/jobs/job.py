@@ -72,5 +72,5 @@ class Job(ABC):
         model = Model.open(task, name)
         if self.device == "cpu":
             return model
-        float_model = require("kinesic.train.float_model", "train").float_model
+        float_model = require("kinesic.training.float_model", "train").float_model
         return float_model(model, model_file(task, name), self.device.removeprefix("torch-"))

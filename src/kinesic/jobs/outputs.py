@@ -12,11 +12,11 @@ from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_folder, check_folder, check_output
 from kinesic.io.video_writer import WRITTEN_SUFFIXES
 from kinesic.jobs.job import Job, Recordings
+from kinesic.results.base import Tracks
+from kinesic.results.body import BodyTracks
+from kinesic.results.formats.choose import checked_format, write_tracks
+from kinesic.results.overlay import write_overlay
 from kinesic.tracking.options import Progress
-from kinesic.tracks.base import Tracks
-from kinesic.tracks.body import BodyTracks
-from kinesic.tracks.formats.choose import checked_format, write_tracks
-from kinesic.tracks.overlay import write_overlay
 
 OVERLAY, MASKS = "overlay", "masks"
 

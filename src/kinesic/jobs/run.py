@@ -10,8 +10,8 @@ from kinesic.jobs.job import Job, Recordings
 from kinesic.jobs.journal import Journal
 from kinesic.jobs.outputs import Output
 from kinesic.jobs.stamps import digest_of, stamp_of
+from kinesic.results.base import Tracks
 from kinesic.tracking.options import Progress
-from kinesic.tracks.base import Tracks
 
 
 class Watcher:

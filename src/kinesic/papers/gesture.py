@@ -23,7 +23,7 @@ from kinesic.papers import gesture_report, television
 from kinesic.papers.grid import Row
 from kinesic.papers.study import Result, Settings, Study
 from kinesic.tracking.options import Progress
-from kinesic.train.signer_frames import Signer, signer_frames, signers_in
+from kinesic.training.tasks.papers.signer_frames import Signer, signer_frames, signers_in
 
 _TIMED_FRAMES = 20
 

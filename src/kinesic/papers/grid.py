@@ -10,9 +10,9 @@ from typing import Any
 
 from kinesic.core.errors import KinesicError
 from kinesic.models.model import WEIGHTS
-from kinesic.train.checkpoint import Checkpoint
-from kinesic.train.recipe import Recipe
-from kinesic.train.tasks import count_weights
+from kinesic.training.engine.checkpoint import Checkpoint
+from kinesic.training.engine.recipe import Recipe
+from kinesic.training.tasks.registry import count_weights
 
 Table = dict[str, Any]
 

@@ -19,8 +19,8 @@ from kinesic.papers.study import Result, Settings, Study
 from kinesic.synth.ict import load_ict
 from kinesic.synth.simple_head import simple_head
 from kinesic.tracking.options import Progress
-from kinesic.train.export import answers_of
-from kinesic.train.head_regression import held_out_frames
+from kinesic.training.export.onnx_file import answers_of
+from kinesic.training.tasks.papers.head_regression import held_out_frames
 
 _TEST_SEQUENCES = (23, 24)
 _TEST_PEOPLE = (3, 7, 11, 16, 23)

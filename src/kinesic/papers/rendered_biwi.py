@@ -14,7 +14,7 @@ from kinesic.synth.rooms import Odds, random_scene
 from kinesic.synth.scene import Scene
 from kinesic.synth.sensor import Sensor, photograph
 from kinesic.tracking.options import Progress
-from kinesic.train.head_scenes import cut_out
+from kinesic.training.tasks.head.scenes import cut_out
 
 SEQUENCES = 24
 DEPTH_CAMERA = Camera(287.908, 287.908, 159.75, 119.75, size=(320, 240))

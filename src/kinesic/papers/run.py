@@ -17,10 +17,10 @@ from kinesic.papers.head import HeadStudy
 from kinesic.papers.page import report_page
 from kinesic.papers.study import Result, Results, Settings, Study
 from kinesic.tracking.options import Progress
-from kinesic.train.checkpoint import CHECKPOINT_NAME, Checkpoint
-from kinesic.train.ensemble import ensemble
-from kinesic.train.export import export
-from kinesic.train.loop import train
+from kinesic.training.engine.checkpoint import CHECKPOINT_NAME, Checkpoint
+from kinesic.training.engine.loop import train
+from kinesic.training.export.ensemble import ensemble
+from kinesic.training.export.onnx_file import export
 
 STUDIES: dict[str, type[Study]] = {"gesture": GestureStudy, "head": HeadStudy}
 FOLDER_VERSION = 1

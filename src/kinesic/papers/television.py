@@ -22,11 +22,11 @@ from kinesic.datasets.labelled import with_arms
 from kinesic.datasets.youtube_pose import ORDER
 from kinesic.io.pictures import write_picture
 from kinesic.io.sources import open_footage
+from kinesic.labelling.select import main_joints, trusted
 from kinesic.models.model import ACCURATE
+from kinesic.results.replay import replay
 from kinesic.synth.photo import blended
-from kinesic.teach.select import main_joints, trusted
 from kinesic.tracking.options import Options, Progress
-from kinesic.tracks.replay import replay
 
 RATE, SHOULDER_PIXELS = 25, 50
 _SIZE, _SCREEN = (320, 208), (240, 160)

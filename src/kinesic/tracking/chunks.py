@@ -14,11 +14,11 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.memory import give_back_memory
 from kinesic.core.recording import Fault, Frame, Recording, Span
 from kinesic.io.archive import Packed
+from kinesic.results.base import Timeline
 from kinesic.tracking.cuts import change_between, find_cuts
 from kinesic.tracking.estimator import Estimates, Estimator, SeenT
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.sight import ChunkResult, sight
-from kinesic.tracks.base import Timeline
 
 Work = Callable[[Iterator[Frame[SeenT]], list[Fault]], Packed]
 """Takes a chunk's frames, and the list that their faults are added to as they are read."""

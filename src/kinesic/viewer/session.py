@@ -15,11 +15,11 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.rotation import to_angles
 from kinesic.core.skeleton import JOINTS
 from kinesic.head.draw import marks_of
-from kinesic.tracks import corrections
-from kinesic.tracks.base import Tracks
-from kinesic.tracks.body import BodyTracks
-from kinesic.tracks.corrections import Edit
-from kinesic.tracks.head import HeadTracks
+from kinesic.results import corrections
+from kinesic.results.base import Tracks
+from kinesic.results.body import BodyTracks
+from kinesic.results.corrections import Edit
+from kinesic.results.head import HeadTracks
 
 
 class Session:

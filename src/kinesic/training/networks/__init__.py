@@ -1,0 +1,1 @@
+"""Trunks and heads that several tasks share."""

@@ -1,0 +1,1 @@
+"""One folder for each kind of network: its examples, loss and figures."""

@@ -1,0 +1,1 @@
+"""Training the person finder and the pose network."""

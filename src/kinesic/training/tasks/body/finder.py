@@ -1,0 +1,37 @@
+"""Training the person finder."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinesic.body.crop import FINDER_POINT_ABOVE_NECK
+from kinesic.training.engine.recipe import Recipe
+from kinesic.training.engine.task import Example, Network, Task
+from kinesic.training.networks.finder import FinderNetwork, finder_figures
+from kinesic.training.networks.layers import STRIDE
+from kinesic.training.tasks.body.finder_examples import SHOULDER_PIXELS, FinderExamples
+from kinesic.training.tasks.body.people_pool import PeoplePool
+
+
+class BodyFinderTask(Task):
+    def __init__(self, recipe: Recipe, data: Path) -> None:
+        super().__init__(recipe, data)
+        self.examples = FinderExamples(PeoplePool(recipe, data), recipe.pixels)
+
+    @staticmethod
+    def network_for(recipe: Recipe) -> Network:
+        return FinderNetwork(recipe)
+
+    def preprocessing(self) -> dict[str, Any]:
+        return {
+            "stride": STRIDE,
+            "above_neck": FINDER_POINT_ABOVE_NECK,
+            "shoulder_pixels": SHOULDER_PIXELS,
+        }
+
+    def example(self, rng: np.random.Generator, held_out: bool) -> Example:
+        return self.examples.example(rng, held_out)
+
+    def figures(self, predicted: list[np.ndarray], truth: Example) -> dict[str, float]:
+        return finder_figures(predicted, truth)

@@ -1,0 +1,111 @@
+"""Training tiles for the person finder: people of every size, alone, in company and absent."""
+
+import cv2
+import numpy as np
+
+from kinesic.body.crop import FINDER_POINT_ABOVE_NECK
+from kinesic.core.warp import inside, sample, through, view_around
+from kinesic.synth import photo
+from kinesic.training.engine.task import Example
+from kinesic.training.networks.finder import finder_targets
+from kinesic.training.networks.layers import STRIDE
+from kinesic.training.tasks.body.people_pool import PeoplePool, Person
+
+SHOULDER_PIXELS = (6.0, 84.0)
+
+
+class _Tile:
+    def __init__(self, pixels: np.ndarray) -> None:
+        self.pixels = pixels
+        self.size = pixels.shape[1], pixels.shape[0]
+        self.known = np.full(pixels.shape[:2], 255, np.uint8)
+        """Black where somebody without a label may be."""
+        self.in_frame: np.ndarray = self.known.copy()
+        self.people = np.zeros((0, 3))
+        """The chin's x and y, and the shoulder width."""
+
+    def paste(self, front: np.ndarray, mask: np.ndarray, people: np.ndarray) -> None:
+        self.pixels = photo.blended(front, self.pixels, mask)
+        for x, y, width in self.people:
+            if _neighbourhood(mask, x, y, 0.3 * width).mean() > 40:
+                cv2.circle(self.known, (round(x), round(y)), int(width), (0,), -1)
+                self.people = self.people[self.people[:, 0] != x]
+        self.people = np.concatenate([self.people, people])
+
+
+class FinderExamples:
+    def __init__(self, pool: PeoplePool, pixels: int) -> None:
+        self.pool, self.size = pool, (pixels, pixels)
+
+    def example(self, rng: np.random.Generator, held_out: bool) -> Example:
+        tile = _Tile(self.pool.decoys(rng, self.size))
+        for _ in range(rng.integers(0, 3)):
+            radius = np.exp(rng.uniform(np.log(4), np.log(40)))
+            self.pool.add_thing(rng, tile.pixels, rng.random(2) * self.size, radius)
+        kind = rng.random()
+        if kind < 0.7:
+            self._add_picture(rng, tile, self.pool.draw(rng, held_out))
+        if 0.5 < kind < 0.88 and not held_out:
+            for _ in range(rng.integers(1, 4)):
+                self._add_cut_out(rng, tile)
+        if rng.random() < 0.12 and len(tile.people):
+            _, y, width = tile.people[0]
+            row = max(int(y + width * rng.uniform(0.7, 2)), 0)
+            table = np.zeros_like(tile.known)
+            table[row:] = 255
+            tile.paste(self.pool.scenery(rng, self.size), table, np.zeros((0, 3)))
+        pixels = photo.degraded(rng, photo.recoloured(rng, tile.pixels))
+        if rng.random() < 0.35:
+            left, top, right, bottom = (rng.uniform(-0.4, 0.35, 4).clip(0) * len(pixels)).astype(
+                int
+            )
+            tile.in_frame[:top], tile.in_frame[len(pixels) - bottom :] = 0, 0
+            tile.in_frame[:, :left], tile.in_frame[:, len(pixels) - right :] = 0, 0
+        shown = [_neighbourhood(tile.in_frame, x, y - 0.15 * w, 0).all() for x, y, w in tile.people]
+        for (x, y, width), is_shown in zip(tile.people, shown, strict=True):
+            if not is_shown:
+                cv2.circle(tile.known, (round(x), round(y)), int(width), (0,), -1)
+        known = tile.known[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE] > 127
+        targets = finder_targets(tile.people[np.array(shown, bool)], known)
+        return targets | {"pixels": cv2.copyTo(pixels, tile.in_frame)}
+
+    def _place(self, rng: np.random.Generator, person: Person) -> tuple[np.ndarray, np.ndarray]:
+        """A view that shows the person, and everyone labelled in its pixels."""
+        chins = person.boxes[:, :2] - person.boxes[:, 2:] * (0, FINDER_POINT_ABOVE_NECK)
+        step = person.box[2] / np.exp(rng.uniform(*np.log(SHOULDER_PIXELS)))
+        centre = chins[person.index] + step * self.size[0] * rng.uniform(-0.42, 0.42, 2)
+        view = view_around(centre, step, self.size, rng.normal(0, 0.1), rng.random() < 0.5)
+        people = np.column_stack([through(np.linalg.inv(view), chins), person.boxes[:, 2] / step])
+        return view, people[np.isfinite(people).all(axis=1)]
+
+    def _add_picture(self, rng: np.random.Generator, tile: _Tile, person: Person) -> None:
+        view, people = self._place(rng, person)
+        picture = self.pool.pixels(person)[0]
+        covered = sample(np.full(picture.shape[:2], 255, np.uint8), view, self.size)
+        tile.paste(sample(picture, view, self.size), covered, people)
+        if rng.random() < 0.3:
+            tile.in_frame = cv2.compare(covered, np.zeros_like(covered), cv2.CMP_GT)
+        if person.bystanders:
+            tile.known = ~covered
+            for x, y, width in people:
+                corners = np.round((x, y) + width * np.array([[-0.5, -0.6], [0.5, 1.9]]))
+                a, b = corners.astype(int).tolist()
+                cv2.rectangle(tile.known, a, b, (255,), -1)
+
+    def _add_cut_out(self, rng: np.random.Generator, tile: _Tile) -> None:
+        if (person := self.pool.draw_masked(rng)) is None:
+            return
+        view, people = self._place(rng, person)
+        picture, mask = self.pool.pixels(person)
+        assert mask is not None
+        mask = sample(mask, view, self.size)
+        tile.paste(sample(picture, view, self.size), mask, people)
+        tile.in_frame[mask > 0] = 255
+
+
+def _neighbourhood(mask: np.ndarray, x: float, y: float, reach: float) -> np.ndarray:
+    """The mask's values around a point; a single 0 if that lies outside."""
+    if not inside(np.array([x, y]), mask.shape[::-1]):
+        return np.zeros(1)
+    left, top = max(int(x - reach), 0), max(int(y - reach), 0)
+    return mask[top : int(y + reach) + 1, left : int(x + reach) + 1]

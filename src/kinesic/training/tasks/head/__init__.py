@@ -1,0 +1,1 @@
+"""Training the head finder and the head pose network."""

@@ -1,0 +1,77 @@
+"""Clean renders for training heads. Each is made once, and gets new noise every time."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinesic.core.camera import Camera
+from kinesic.core.errors import KinesicError
+from kinesic.synth.head_model import HeadModel
+from kinesic.synth.ict import load_ict
+from kinesic.synth.scene import Scene
+from kinesic.synth.sensor import Sensor
+from kinesic.synth.simple_head import simple_head
+from kinesic.training.engine.recipe import Recipe
+
+_STORED_UNIT = 0.25
+
+
+@dataclass(frozen=True)
+class Render:
+    stored: np.ndarray
+    material: np.ndarray
+    camera: Camera
+    heads: np.ndarray
+
+    @classmethod
+    def of(cls, scene: Scene, camera: Camera) -> "Render":
+        depth, material = scene.render(camera)
+        stored = np.minimum(depth / _STORED_UNIT + 0.5, 2**16 - 1).astype(np.uint16)
+        return cls(stored, material, camera, np.reshape(scene.heads, (-1, 4, 4)))
+
+    def measured(self, rng: np.random.Generator) -> np.ndarray:
+        depth = self.stored * np.float32(_STORED_UNIT)
+        return Sensor.random(rng).measure(rng, depth, self.material, self.camera.fx)
+
+
+class HeadScenes:
+    def __init__(
+        self, recipe: Recipe, data: Path, make: Callable[[np.random.Generator, HeadModel], Render]
+    ) -> None:
+        if not all(source.scenes for source in recipe.data):
+            raise KinesicError("each data set of a head recipe needs a number of scenes")
+        self.recipe, self.make = recipe, make
+        self.models = [load_ict(data / s.path) if s.path else simple_head() for s in recipe.data]
+        self.bounds = np.cumsum([source.share for source in recipe.data])
+        self._kept = functools.cache(self._render)
+
+    def draw(self, rng: np.random.Generator, held_out: bool) -> Render:
+        source = int(np.searchsorted(self.bounds, rng.random() * self.bounds[-1]))
+        count = self.recipe.data[source].scenes
+        if held_out:
+            return self._render(source, count + int(rng.integers(2**40)))
+        return self._kept(source, int(rng.integers(count)))
+
+    def _render(self, source: int, number: int) -> Render:
+        rng = np.random.default_rng([self.recipe.seed, source, number])
+        return self.make(rng, self.models[source])
+
+
+def cut_out(rng: np.random.Generator, depth: np.ndarray, camera: Camera, head: np.ndarray) -> None:
+    """Keep only a box around one head, as many published sets and some cameras' software do."""
+    reach = rng.uniform((80, 115, 80, 85), (190, 230, 190, 240)) * camera.fx / head[2]
+    centre = camera.project(head)
+    left, top = (centre - reach[:2]).clip(0).astype(int)
+    right, bottom = (centre + reach[2:]).clip(0).astype(int)
+    depth[:top], depth[bottom:], depth[:, :left], depth[:, right:] = 0, 0, 0, 0
+    if rng.random() < 0.5:
+        depth[depth > head[2] + rng.uniform(90, 300)] = 0
+
+
+def facing_angle(head: np.ndarray) -> float:
+    """Degrees between where a head looks and the way to the camera."""
+    cosine = head[:3, 2] @ head[:3, 3] / np.linalg.norm(head[:3, 3])
+    return float(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
