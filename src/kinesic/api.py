@@ -10,7 +10,7 @@ from kinesic.core.camera import Camera
 from kinesic.core.errors import DamagedRecordingWarning
 from kinesic.io.depth.extrinsics import Extrinsics
 from kinesic.io.depth.intrinsics import Intrinsics
-from kinesic.io.sources import Source, existing_paths
+from kinesic.io.sources import InputPaths, existing_paths
 from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.job import Job
@@ -35,7 +35,7 @@ __all__ = [
 
 
 def track_body(
-    source: Source,
+    source: InputPaths,
     *,
     start: float | None = None,
     end: float | None = None,
@@ -63,7 +63,7 @@ def track_body(
 
 
 def track_head(
-    source: Source,
+    source: InputPaths,
     *,
     start: float | None = None,
     end: float | None = None,

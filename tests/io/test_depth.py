@@ -1,4 +1,6 @@
+import contextlib
 import json
+import re
 import struct
 
 import cv2
@@ -159,6 +161,22 @@ def test_bags_use_the_headers_times(tmp_path, kind, encoding):
         times, images, faults = read(source)
         assert (times, faults) == (pytest.approx(TIMES), [])
         assert_holds_the_frames(images)
+
+
+@pytest.mark.parametrize("kind", ["ros1", "sqlite", "mcap"])
+def test_a_garbled_bag_is_read_or_refused(tmp_path, kind):
+    path = write_bag(tmp_path / ("a.bag" if kind == "ros1" else "a"), kind)
+    file = path if kind == "ros1" else next(p for p in path.iterdir() if p.suffix != ".yaml")
+    content = file.read_bytes()
+    # Each image's header ends in its frame's name, its size and its encoding.
+    third = [match.start() for match in re.finditer(b"16UC1", content)][2]
+    reported = 0
+    for at in range(third - 64, third + 16, 4):
+        file.write_bytes(content[:at] + b"\xff\xff\xff\x7f" + content[at + 4 :])
+        with contextlib.suppress(KinesicError):
+            _, images, faults = read(path)
+            reported += bool(faults) and images[0] is not None
+    assert reported > 0
 
 
 def test_two_depth_topics_need_a_choice(tmp_path):

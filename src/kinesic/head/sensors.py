@@ -11,12 +11,12 @@ from kinesic.io.depth.calibration import Calibration
 from kinesic.io.depth.folder import DEPTH_SUFFIXES
 from kinesic.io.depth.intrinsics import Intrinsics, camera_from
 from kinesic.io.depth.sources import open_depth
-from kinesic.io.sources import Source, existing_paths
+from kinesic.io.sources import InputPaths, existing_paths
 
 
 @contextmanager
 def open_sensors(
-    source: Source,
+    source: InputPaths,
     intrinsics: Intrinsics | list[Intrinsics],
     depth_unit: float | None,
     fps: float | None,

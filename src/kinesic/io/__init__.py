@@ -1,1 +1,1 @@
-"""Reading recordings, and reading and writing tracks."""
+"""Readers and writers of recordings, pictures, tables and archives."""

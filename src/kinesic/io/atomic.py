@@ -1,4 +1,4 @@
-"""Writing a file whole or not at all, and never over one that should stay."""
+"""Writing a file or folder completely or not at all, without replacing one that must stay."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from kinesic.core.errors import KinesicError
 
 
 def check_output(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a bad destination before any work is spent on it."""
+    """Raise a KinesicError if `path` cannot be written, or is one of `inputs`."""
     if path.is_dir():
         raise KinesicError(f"{path} is a folder: give a file name")
     if not path.parent.is_dir():
@@ -30,7 +30,7 @@ def check_output(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> No
 
 @contextmanager
 def atomic_output(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterator[Path]:
-    """Yield a temporary path with the same suffix, which becomes `path` if all goes well."""
+    """Yield a temporary path with the same suffix, which is renamed to `path` on success."""
     check_output(path, overwrite, inputs)
     partial = path.absolute().with_name(f"{_prefix(path)}{secrets.token_hex(6)}{path.suffix}")
     try:
@@ -43,44 +43,44 @@ def atomic_output(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> I
         partial.unlink(missing_ok=True)
 
 
-def check_folder(path: Path, overwrite: bool, ours: str) -> None:
-    """A folder is replaced only if every name in it matches `ours`, a regular expression."""
+def check_folder(path: Path, overwrite: bool, replaceable: str) -> None:
+    """Raise a KinesicError unless every name in the folder matches the regex `replaceable`."""
     if not path.absolute().parent.is_dir():
         raise KinesicError(f"the folder {path.parent} does not exist")
     if path.exists() and not path.is_dir():
         raise KinesicError(f"{path} is a file: give a folder's name")
-    for held in path.rglob("*"):
+    for entry in path.rglob("*"):
         if not overwrite:
             raise KinesicError(f"{path} is not empty: pass --overwrite to replace it")
-        if not re.fullmatch(ours, held.relative_to(path).as_posix()):
-            raise KinesicError(f"{path} holds {held.name}, which is not ours to replace")
+        if not re.fullmatch(replaceable, entry.relative_to(path).as_posix()):
+            raise KinesicError(f"{path} holds {entry.name}, which is not ours to replace")
 
 
 @contextmanager
 def atomic_folder(
-    path: Path, overwrite: bool, ours: str, inputs: Iterable[Path] = ()
+    path: Path, overwrite: bool, replaceable: str, inputs: Iterable[Path] = ()
 ) -> Iterator[Path]:
-    """Yield a temporary folder, which becomes `path` if all goes well."""
-    check_folder(path, overwrite, ours)
+    """Yield a temporary folder, which is renamed to `path` on success. See `check_folder`."""
+    check_folder(path, overwrite, replaceable)
     target = path.resolve()
     if any(source.resolve().is_relative_to(target) for source in inputs):
         raise KinesicError(f"{path} holds an input, and is never replaced")
-    with tempfile.TemporaryDirectory(prefix=_prefix(target), dir=target.parent) as scratch:
-        (partial := Path(scratch, "new")).mkdir()
+    with tempfile.TemporaryDirectory(prefix=_prefix(target), dir=target.parent) as scratch_dir:
+        (partial := Path(scratch_dir, "new")).mkdir()
         yield partial
-        check_folder(path, overwrite, ours)
+        check_folder(path, overwrite, replaceable)
         if target.exists():
-            target.rename(Path(scratch, "old"))
+            target.rename(Path(scratch_dir, "old"))
         partial.rename(target)
 
 
 def hidden_beside(path: Path, ending: str) -> Path:
-    """A name for work towards `path`, which is short enough whatever its own is."""
+    """A hidden name beside `path` for its temporary data. Its length is fixed."""
     return path.absolute().with_name(f"{_prefix(path)[:-1]}{ending}")
 
 
 def remove_leftovers(path: Path) -> None:
-    """What a killed writer of `path` left. The caller must be its only writer now."""
+    """Delete the temporary files of a killed writer. Nobody else may be writing `path`."""
     for partial in path.absolute().parent.glob(f"{_prefix(path)}*"):
         shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)
 

@@ -21,10 +21,13 @@ from kinesic.io.ffmpeg_log import ffmpeg_errors
 from kinesic.io.packet_index import index_packets
 
 CHUNK_SECONDS = 4.0
-_MOST_REORDERED = 32
+_MAX_REORDER_PACKETS = 32
+"""How far a frame's place in display order may be from its place in decoding order."""
 
 
 class _Cursor:
+    """An open file that reads one stream's packets forwards, and decodes them."""
+
     def __init__(self, path: Path, stream_index: int) -> None:
         self.container = open_container(path)
         self.stream = next(s for s in self.container.streams.video if s.index == stream_index)
@@ -34,42 +37,42 @@ class _Cursor:
         self.stream.codec_context.thread_count = 1
         self.packets = packets_of(self.container, self.stream)
         self.is_stale = False
-        self._read = 0
-        self._held: deque[av.Packet] = deque(maxlen=2 * _MOST_REORDERED)
+        self._packets_read = 0
+        self._buffer: deque[av.Packet] = deque(maxlen=2 * _MAX_REORDER_PACKETS)
 
     @property
     def position(self) -> int:
-        """The earliest packet that it can still give."""
-        return self._read - len(self._held)
+        """The number of the earliest packet that is buffered or not yet read."""
+        return self._packets_read - len(self._buffer)
 
-    def _packets_from(self, first: int, hold_from: float) -> Iterator[av.Packet]:
-        yield from list(self._held)[first - self.position :]
+    def _packets_from(self, first: int, buffer_from: float) -> Iterator[av.Packet]:
+        yield from list(self._buffer)[first - self.position :]
         for packet in self.packets:
-            packet.pts = packet.dts = number = self._read
-            self._read += 1
-            if number >= hold_from:
-                self._held.append(packet)
+            packet.pts = packet.dts = number = self._packets_read
+            self._packets_read += 1
+            if number >= buffer_from:
+                self._buffer.append(packet)
             else:
-                self._held.clear()
+                self._buffer.clear()
             if number >= first:
                 yield packet
 
     def decode_from(
-        self, first: int, failed: Callable[[int], None], hold_from: float = np.inf
+        self, first: int, on_error: Callable[[int], None], buffer_from: float = np.inf
     ) -> Iterator[av.VideoFrame]:
-        """Frames in display order, each with its packet's number as `pts`.
+        """Decode from packet `first` on. Frames come in display order, with their packet as `pts`.
 
-        A chunk ends a few packets into the next, which are held for it from `hold_from` on.
+        A chunk reads a few packets of the next one, so packets from `buffer_from` on are kept.
         """
         self.stream.codec_context.flush_buffers()
-        packets = itertools.chain(self._packets_from(first, hold_from), [None])
+        packets = itertools.chain(self._packets_from(first, buffer_from), [None])
         for number, packet in enumerate(packets, first):
             try:
                 frames = self._decode(packet)
             except av.FFmpegError:
                 frames = None
             if frames is None:
-                failed(number)
+                on_error(number)
             else:
                 yield from frames
 
@@ -77,7 +80,7 @@ class _Cursor:
         decoder = self.stream.codec_context
         if decoder.name != "ffv1" or packet is None:
             return decoder.decode(packet)
-        # Where a checksum fails, FFV1 shows the frame before until the next key frame.
+        # After a checksum fails, FFV1 silently repeats old data until the next key frame.
         with ffmpeg_errors() as errors:
             frames = decoder.decode(packet)
         self.is_stale = bool(errors) or (self.is_stale and not packet.is_keyframe)
@@ -85,6 +88,8 @@ class _Cursor:
 
 
 class ChunkedDecoder:
+    """Decodes the chunks of one video stream, in any order and on any number of threads."""
+
     def __init__(self, path: Path, stream_index: int) -> None:
         self.path, self.stream_index = path, stream_index
         self._cursors: dict[int, list[_Cursor]] = {}
@@ -98,51 +103,48 @@ class ChunkedDecoder:
         if first is None:
             raise KinesicError(f"{path} has no frame that can be decoded")
         self.first_frame = first
-        self._first_packet = first.pts or 0
-        self.origin = float(self._index.times[self._first_packet if self._own_times else 0])
-        """The first frame's timestamp."""
+        self._first_packet, self._has_times = first.pts or 0, self._index.times_match_packets
+        self.origin = float(self._index.times[self._first_packet if self._has_times else 0])
+        """The first frame's timestamp in seconds. `times` count from it."""
         self._times = self._index.times - self.origin
         self.times = np.sort(self._times[self._index.is_shown & (self._times >= 0)])
         self.faults = [Fault(max(f.time - self.origin, 0), f.what) for f in self._index.faults]
         self._starts = self._chunk_starts()
 
-    @property
-    def _own_times(self) -> bool:
-        return self._index.times_are_own
-
     def _chunk_starts(self) -> list[int]:
-        starts, due = [0], CHUNK_SECONDS
-        if self._own_times:
+        starts, next_start = [0], CHUNK_SECONDS
+        if self._has_times:
             for key in np.flatnonzero(self._index.is_key & self._index.is_shown).tolist():
-                if self._times[key] >= due - 1e-6 and key > self._first_packet:
+                if self._times[key] >= next_start - 1e-6 and key > self._first_packet:
                     starts.append(key)
-                    due = self._times[key] + CHUNK_SECONDS
+                    next_start = self._times[key] + CHUNK_SECONDS
         return starts
 
     def chunks(self, span: Span) -> list[range]:
-        """Ranges of packet numbers."""
+        """The chunks that overlap `span`, as ranges of packet numbers."""
         bounds = [*self._starts, len(self._times)]
         times = [0.0, *self._times[self._starts[1:]], np.inf]
         return [
-            range(bounds[at], bounds[at + 1])
-            for at in range(len(self._starts))
-            if times[at] < span.end and times[at + 1] > span.start
+            range(bounds[index], bounds[index + 1])
+            for index in range(len(self._starts))
+            if times[index] < span.end and times[index + 1] > span.start
         ]
 
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[tuple[float, av.VideoFrame]]:
+        """Yield each frame of a chunk with its time in seconds. Damage is appended to `faults`."""
         started = False
 
-        def failed(number: int) -> None:
-            # A broadcast may begin between key frames, which is no damage.
-            own = chunk.start <= number < chunk.stop and number >= self._first_packet
-            if own and (started or number == chunk.start):
+        def on_error(number: int) -> None:
+            # A broadcast may begin between key frames: undecodable packets there are not damage.
+            in_chunk = chunk.start <= number < chunk.stop and number >= self._first_packet
+            if in_chunk and (started or number == chunk.start):
                 faults.append(Fault(self._time_of(number), "a frame cannot be decoded"))
 
-        for count, frame in enumerate(self._from_start_of(chunk, failed)):
+        for count, frame in enumerate(self._from_start_of(chunk, on_error)):
             started = True
             if _reaches(frame, chunk.stop):
                 return
-            time = self._time_of((frame.pts or 0) if self._own_times else count)
+            time = self._time_of((frame.pts or 0) if self._has_times else count)
             if frame.is_corrupt:
                 faults.append(Fault(time, "a frame is damaged"))
             yield time, frame
@@ -151,22 +153,22 @@ class ChunkedDecoder:
         return float(self._times[min(packet, len(self._times) - 1)])
 
     def _from_start_of(
-        self, chunk: range, failed: Callable[[int], None]
+        self, chunk: range, on_error: Callable[[int], None]
     ) -> Iterator[av.VideoFrame]:
-        frames = self._cursor_before(chunk.start).decode_from(chunk.start, failed, chunk.stop)
+        frames = self._cursor_before(chunk.start).decode_from(chunk.start, on_error, chunk.stop)
         if chunk.start == 0:
             return frames
         frames = itertools.dropwhile(lambda frame: not _reaches(frame, chunk.start), frames)
         first = next(frames, None)
         if first is not None and first.pts == chunk.start and not first.is_corrupt:
             return itertools.chain([first], frames)
-        # The key frame does not stand alone, so come to it as the chunk before does.
+        # This key frame depends on earlier packets, so decode from the previous chunk's start.
         earlier = self._starts[self._starts.index(chunk.start) - 1]
-        frames = self._cursor_before(earlier).decode_from(earlier, failed, chunk.stop)
+        frames = self._cursor_before(earlier).decode_from(earlier, on_error, chunk.stop)
         return itertools.dropwhile(lambda frame: not _reaches(frame, chunk.start), frames)
 
     def _cursor_before(self, packet: int) -> _Cursor:
-        """A thread that reads around its chunks takes turns with two."""
+        """A cursor that can reach `packet`. Each thread keeps two, to read neighbouring chunks."""
         cursors = self._cursors.setdefault(threading.get_ident(), [])
         usable = [cursor for cursor in cursors if cursor.position <= packet]
         if usable:
@@ -183,6 +185,6 @@ class ChunkedDecoder:
 
 
 def _reaches(frame: av.VideoFrame, key: int) -> bool:
-    """Whether display has come to this key frame, or is well past it because it was lost."""
+    """Whether `frame` is this key frame, or so far past it that the key frame was lost."""
     number = frame.pts or 0
-    return number == key or number > key + _MOST_REORDERED
+    return number == key or number > key + _MAX_REORDER_PACKETS

@@ -15,11 +15,12 @@ _NOT_RECORDINGS = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat"}
 
 
 def local_url(path: Path) -> str:
-    """FFmpeg would take the start of a name such as "take:1.mp4" for a protocol."""
+    """A URL for FFmpeg, which would read the start of "take:1.mp4" as a protocol."""
     return f"file:{path.absolute()}"
 
 
 def open_container(path: Path) -> InputContainer:
+    """Open a media file for reading. Empty files, text and playlists are a KinesicError."""
     if path.stat().st_size == 0:
         raise KinesicError(f"{path} is empty")
     try:
@@ -42,7 +43,7 @@ def packets_of(container: InputContainer, stream: Stream) -> Iterator[av.Packet]
     """Every packet up to the end, or up to the damage that stops the demuxer."""
     try:
         yield from (packet for packet in container.demux(stream) if packet.size)
-    except (av.FFmpegError, IndexError):  # PyAV's answer to a stream that appears out of damage.
+    except (av.FFmpegError, IndexError):  # IndexError: damage made a new stream appear.
         return
 
 

@@ -1,4 +1,4 @@
-"""FFmpeg's log, which is all that some of its parts say about damage."""
+"""FFmpeg's log, where some demuxers and decoders report damage without raising an error."""
 
 import threading
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ def ffmpeg_errors() -> Iterator[list[tuple[int, str, str]]]:
         with av.logging.Capture() as errors:
             yield errors
     finally:
-        # The settings are global, so the last thread to leave gets the first one's back.
+        # The settings are global. With a stack, the last thread to leave restores the originals.
         with _lock:
             level, skips = _settings_to_restore.pop()
             av.logging.set_level(level)

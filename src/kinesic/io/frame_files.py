@@ -24,21 +24,23 @@ def chunks_of_frames(times: np.ndarray, span: Span) -> list[range]:
 
 
 class FrameFiles(Recording[ImageT]):
+    """A recording with one file for each of `times`. Its size is that of the first readable one."""
+
     def __init__(self, path: Path, files: Sequence[Path], times: np.ndarray) -> None:
         self.files = files
         super().__init__(path, (0, 0), times)
-        problems = []
+        errors = []
         for file in files:
             try:
                 self.size = self.read(file).size
                 return
             except KinesicError as error:
-                problems.append(error)
-        raise problems[0]
+                errors.append(error)
+        raise errors[0]
 
     @abstractmethod
     def read(self, file: Path) -> ImageT:
-        """`size` is (0, 0) until the first frame has been read."""
+        """Read one frame. `self.size` is (0, 0) until the first has been read."""
 
     def chunks(self, span: Span) -> list[range]:
         return chunks_of_frames(self.times, span)
@@ -58,7 +60,7 @@ class FrameFiles(Recording[ImageT]):
 
 
 class PictureFiles(FrameFiles[Picture]):
-    """The frames of one take if they have times, and else unrelated pictures."""
+    """Colour frames, letterboxed to the first one's size; or stills, if `times` are NaN."""
 
     def read(self, file: Path) -> Picture:
         picture = Picture.from_rgb(read_picture(file))

@@ -14,7 +14,9 @@ from kinesic.io.ffmpeg_log import ffmpeg_errors
 
 _WITHOUT_DISPLAY_TIMES = {"avi", "h264", "hevc", "m4v", "mpegvideo", "asf"}
 _RESTARTING_CLOCKS = {"mpegts", "mpeg"}
-_TRANSPORT_PACKET_SIZES = (188, 192, 204)
+_TRANSPORT_PACKET_BYTES = (188, 192, 204)
+_CLOCK_RESTART_SECONDS = 0.25
+"""A decoding time that falls by more than this marks a join between two streams."""
 
 
 @dataclass(frozen=True)
@@ -22,17 +24,19 @@ class PacketIndex:
     """Arrays in decoding order."""
 
     times: np.ndarray
+    """(packets,): display times in seconds."""
     is_key: np.ndarray
     is_shown: np.ndarray
     """False where an edit list hides the frame."""
-    times_are_own: bool
-    """False if `times` holds the right times, but not each beside its own packet."""
+    times_match_packets: bool
+    """False if `times` is in display order, because the packets carry no display times."""
     faults: list[Fault]
 
 
 def index_packets(path: Path, container: InputContainer, stream: VideoStream) -> PacketIndex:
+    """Read all of `stream`, which leaves `container` at its end."""
     table, suspect = array("d"), []
-    # Matroska's demuxer skips damage, and tells nobody but the log.
+    # Matroska's demuxer skips damage, and reports it only in the log.
     with ffmpeg_errors() as errors:
         for number, packet in enumerate(packets_of(container, stream)):
             stamps = [np.nan if stamp is None else stamp for stamp in (packet.pts, packet.dts)]
@@ -45,12 +49,12 @@ def index_packets(path: Path, container: InputContainer, stream: VideoStream) ->
     if not len(pts):
         return PacketIndex(pts, pts > 0, pts > 0, True, [])
     tick = float(stream.time_base or 1)
-    usual = 1 / float(stream.guessed_rate or 25)
-    pts, dts, length = pts * tick, dts * tick, np.where(length > 0, length * tick, usual)
+    interval = 1 / float(stream.guessed_rate or 25)
+    pts, dts, length = pts * tick, dts * tick, np.where(length > 0, length * tick, interval)
     joins: list[int] = []
     if container.format.name in _RESTARTING_CLOCKS:
         joins = _join_clocks(pts, dts, length)
-    times, times_are_own = _display_times(pts, dts, length, container, stream)
+    times, times_match_packets = _display_times(pts, dts, length, container, stream)
     faults = [
         Fault(times[number], "damaged data")
         for number in suspect
@@ -58,13 +62,13 @@ def index_packets(path: Path, container: InputContainer, stream: VideoStream) ->
     ]
     if ends_badly or _is_cut_off(path, container, stream, len(times), (times + length).max()):
         faults.append(Fault(times.max(), "the file is cut off"))
-    return PacketIndex(times, is_key > 0, is_hidden == 0, times_are_own, faults)
+    return PacketIndex(times, is_key > 0, is_hidden == 0, times_match_packets, faults)
 
 
 def _join_clocks(pts: np.ndarray, dts: np.ndarray, length: np.ndarray) -> list[int]:
-    """Streams that were joined end to end restart their clock: make it run on, in place."""
+    """Shift `pts` and `dts` in place so that they never restart. Returns where they did."""
     stamped = np.flatnonzero(np.isfinite(dts))
-    joins = stamped[1:][np.diff(dts[stamped]) < -0.25].tolist()
+    joins = stamped[1:][np.diff(dts[stamped]) < -_CLOCK_RESTART_SECONDS].tolist()
     for join in joins:
         earliest = np.nanmin(pts[join : join + 8], initial=dts[join] + 1)
         shift = np.nanmax(np.fmax(pts, dts)[:join] + length[:join]) - earliest
@@ -80,6 +84,7 @@ def _display_times(
     container: InputContainer,
     stream: VideoStream,
 ) -> tuple[np.ndarray, bool]:
+    """The display times in seconds, and whether each belongs to the packet at its index."""
     missing = np.isnan(pts)
     if container.format.name in _WITHOUT_DISPLAY_TIMES and stream.codec_context.has_b_frames:
         # A frame is shown when the packet that pushes it out of the decoder is due.
@@ -103,11 +108,11 @@ def _display_times(
 def _is_cut_off(
     path: Path, container: InputContainer, stream: VideoStream, packets: int, end: float
 ) -> bool:
-    kind = container.format.name
-    if kind == "mpegts":
-        return all(path.stat().st_size % size for size in _TRANSPORT_PACKET_SIZES)
-    if kind == "avi":
+    format_name = container.format.name
+    if format_name == "mpegts":
+        return all(path.stat().st_size % size for size in _TRANSPORT_PACKET_BYTES)
+    if format_name == "avi":
         return stream.frames * float(stream.time_base or 0) > end + 0.5
-    if kind.startswith("mov"):
+    if format_name.startswith("mov"):
         return packets < len(stream.index_entries)
     return False

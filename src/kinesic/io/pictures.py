@@ -13,7 +13,7 @@ PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", "
 
 
 def read_picture(path: Path, mode: int = cv2.IMREAD_COLOR_RGB) -> np.ndarray:
-    """A picture as RGB, turned as its EXIF data says, or in another of OpenCV's modes."""
+    """Read (height, width, 3) RGB bytes, upright by EXIF; or use another of OpenCV's modes."""
     try:
         picture = cv2.imdecode(np.fromfile(path, np.uint8), mode)
     except (cv2.error, OSError):
@@ -24,11 +24,12 @@ def read_picture(path: Path, mode: int = cv2.IMREAD_COLOR_RGB) -> np.ndarray:
 
 
 def write_picture(path: Path, picture: np.ndarray) -> None:
-    """RGB or grey, in the format of the suffix."""
+    """Write an RGB or grey picture, in the format that the suffix names."""
     path.write_bytes(picture_bytes(picture, path.suffix))
 
 
 def picture_bytes(picture: np.ndarray, suffix: str, quality: int = 95) -> bytes:
+    """Encode an RGB or grey picture in the format of `suffix`. `quality` applies to JPEG."""
     stored = picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
     settings = [cv2.IMWRITE_JPEG_QUALITY, quality] if suffix == ".jpg" else []
     return cv2.imencode(suffix, stored, settings)[1].tobytes()
@@ -45,5 +46,6 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
 
 
 def natural_key(name: str) -> list[str | int]:
+    """A sort key that ignores case and compares runs of digits as numbers."""
     parts = re.split(r"([0-9]+)", name.casefold())
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]

@@ -21,16 +21,18 @@ _WORDS |= {"true": 1.0, "false": 0.0}
 
 @dataclass(frozen=True)
 class Table:
+    """A CSV file's text. Column names are in lower case, with underscores between words."""
+
     path: Path
     names: list[str]
     separator: str
     lines: list[str]
     header: int
-    """Which line has the names."""
+    """The index of the line with the column names."""
 
     @cached_property
     def rows(self) -> list[tuple[int, list[str]]]:
-        """Line numbers, and cells."""
+        """Each data row's line number and cells. Empty rows and repeated headers are skipped."""
         rows, count = [], len(self.names)
         (_, names), *below = _cells(self.path, self.lines[self.header :], self.separator)
         for line, cells in below:
@@ -43,16 +45,17 @@ class Table:
         return rows
 
     def row_above(self, first_cell: str) -> list[str]:
-        """A further header row, or nothing."""
+        """The row above the header that starts with `first_cell`, or an empty list."""
         above = _cells(self.path, self.lines[: self.header], self.separator)
-        return next((row for _, row in above if row and _plain(row[0]) == first_cell), [])
+        return next((row for _, row in above if row and _normalised(row[0]) == first_cell), [])
 
     def texts(self, name: str) -> list[str]:
-        at = self._place(name)
-        return [cells[at] for _, cells in self.rows]
+        """One column's cells."""
+        index = self._column_index(name)
+        return [cells[index] for _, cells in self.rows]
 
     def numbers(self, name: str) -> np.ndarray:
-        """NaN where a cell is empty. A comma is a decimal mark."""
+        """One column as (rows,) floats, NaN where it is empty. A comma is a decimal mark."""
         values = []
         for (line, _), text in zip(self.rows, self.texts(name), strict=True):
             try:
@@ -65,20 +68,20 @@ class Table:
         return np.array(values)
 
     def columns(self, names: Sequence[str]) -> list[np.ndarray]:
-        """Hours of plain numbers are read at once, ten times faster than cell by cell."""
-        places, mark = list(map(self._place, names)), self.separator
-        lines = (line for line in self.lines[self.header + 1 :] if line.strip(mark))
-        if mark != ",":
+        """Like `numbers` for several columns, and ten times faster if all cells are numbers."""
+        indices, sep = list(map(self._column_index, names)), self.separator
+        lines = (line for line in self.lines[self.header + 1 :] if line.strip(sep))
+        if sep != ",":
             lines = (line.replace(",", ".") for line in lines)
-        empty, nan = mark * 2, f"{mark}nan{mark}"
-        filled = [f"{line}{mark}".replace(empty, nan).replace(empty, nan)[:-1] for line in lines]
+        empty, nan = sep * 2, f"{sep}nan{sep}"
+        filled = [f"{line}{sep}".replace(empty, nan).replace(empty, nan)[:-1] for line in lines]
         with suppress(ValueError):
-            values = np.loadtxt(filled or ["?"], delimiter=mark, comments=None, ndmin=2)
+            values = np.loadtxt(filled or ["?"], delimiter=sep, comments=None, ndmin=2)
             if values.shape[1] == len(self.names):
-                return [values[:, place] for place in places]
+                return [values[:, index] for index in indices]
         return list(map(self.numbers, names))
 
-    def _place(self, name: str) -> int:
+    def _column_index(self, name: str) -> int:
         if self.names.count(name) != 1:
             count = "no column" if name not in self.names else "two columns named"
             raise KinesicError(f"{self.path} has {count} {name}")
@@ -86,13 +89,13 @@ class Table:
 
 
 def read_table(path: Path, known: Collection[str]) -> Table:
-    """The header is the first line that has at least two of the `known` column names."""
+    """Read a CSV file. Its header is the first line with two or more of the `known` names."""
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n")
     except UnicodeDecodeError as error:
         raise KinesicError(f"{path} is not a CSV file in UTF-8: save it as one") from error
     start, separator = _find_header(path, lines, known)
-    names = list(map(_plain, _cells(path, lines[start : start + 1], separator)[0][1]))
+    names = list(map(_normalised, _cells(path, lines[start : start + 1], separator)[0][1]))
     while not names[-1]:
         names.pop()
     return Table(path, names, separator, lines, start)
@@ -109,10 +112,10 @@ def _cells(path: Path, lines: list[str], separator: str) -> list[tuple[int, list
 def _find_header(path: Path, lines: list[str], known: Collection[str]) -> tuple[int, str]:
     for number, line in enumerate(lines[:_HEADER_WITHIN_LINES]):
         for separator in _SEPARATORS:
-            if len({_plain(cell) for cell in line.split(separator)}.intersection(known)) >= 2:
+            if len({_normalised(cell) for cell in line.split(separator)}.intersection(known)) >= 2:
                 return number, separator
     raise KinesicError(f"{path} has no header with columns such as {', '.join(list(known)[:3])}")
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\s_.-]+", "_", name.strip().strip("\"'").strip().casefold())

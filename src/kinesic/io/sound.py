@@ -12,14 +12,17 @@ from av.container import InputContainer
 from kinesic.io.containers import open_container, packets_of
 
 SAMPLE_RATE = 48_000
+_MAX_GAP_SECONDS = 0.04
+"""Longer gaps between timestamps are filled with silence."""
 
 
 def has_sound(source: InputContainer) -> bool:
+    """Whether the first audio stream exists and can be decoded."""
     return bool(source.streams.audio) and source.streams.audio[0].codec_context is not None
 
 
 def read_sound(path: Path, start: float, seconds: float) -> np.ndarray:
-    """One channel from a timestamp on. It is empty if the file has no sound there."""
+    """Mono float samples from the timestamp `start` on. Empty if the file has no sound there."""
     parts, missing = [np.zeros(0, np.float32)], round(seconds * SAMPLE_RATE)
     with open_container(path) as source:
         if has_sound(source):
@@ -33,15 +36,15 @@ def read_sound(path: Path, start: float, seconds: float) -> np.ndarray:
 
 
 def samples_from(source: InputContainer, start: float, layout: str) -> Iterator[np.ndarray]:
-    """Blocks from the timestamp `start` on, with silence where the source has none."""
+    """Yield (channels, samples) blocks from the timestamp `start` on, with silence in gaps."""
     position = None
     for time, samples in _decoded(source, layout):
         due = round((time - start) * SAMPLE_RATE)
         if position is None:
             position = min(due, 0)
-        if due - position > 0.04 * SAMPLE_RATE:
-            for at in range(max(position, 0), due, 1024):
-                yield np.zeros((len(samples), min(1024, due - at)), np.float32)
+        if due - position > _MAX_GAP_SECONDS * SAMPLE_RATE:
+            for offset in range(max(position, 0), due, 1024):
+                yield np.zeros((len(samples), min(1024, due - offset)), np.float32)
             position = due
         if position + samples.shape[1] > 0:
             yield samples[:, max(-position, 0) :]
@@ -49,10 +52,10 @@ def samples_from(source: InputContainer, start: float, layout: str) -> Iterator[
 
 
 def _decoded(source: InputContainer, layout: str) -> Iterator[tuple[float, np.ndarray]]:
-    def form(frame: av.AudioFrame) -> tuple[str, str, int]:
+    def sample_format(frame: av.AudioFrame) -> tuple[str, str, int]:
         return frame.format.name, frame.layout.name, frame.sample_rate
 
-    for _, frames in itertools.groupby(_readable(source), form):
+    for _, frames in itertools.groupby(_readable(source), sample_format):
         resampler = av.AudioResampler("fltp", layout, SAMPLE_RATE)
         for frame in frames:
             time, frame.pts = frame.time or 0.0, None

@@ -1,4 +1,4 @@
-"""From what the user names to a colour recording."""
+"""Opening the video, frames or pictures that the user names as a colour recording."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -17,11 +17,12 @@ VIDEO_SUFFIXES = {
     ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg",
     ".wmv", ".flv", ".ogv", ".mxf", ".3gp", ".vob", ".dv",
 }  # fmt: skip
-"""For searching folders. A file that is named outright may be called anything."""
-Source = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+"""Used only to search folders. A file that the user names may have any suffix."""
+InputPaths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
-def existing_paths(source: Source) -> list[Path]:
+def existing_paths(source: InputPaths) -> list[Path]:
+    """One or several paths as a list. Raises a KinesicError unless each is a file or folder."""
     paths = [Path(source)] if isinstance(source, str | os.PathLike) else list(map(Path, source))
     if not paths:
         raise KinesicError("no input was given")
@@ -33,7 +34,14 @@ def existing_paths(source: Source) -> list[Path]:
     return paths
 
 
-def open_footage(source: Source, fps: float | None, stills: bool) -> Recording[Picture]:
+def open_footage(source: InputPaths, fps: float | None, stills: bool) -> Recording[Picture]:
+    """Open a video, a folder of frames, or pictures.
+
+    Args:
+        source: One video or folder, or any number of pictures.
+        fps: The frame rate of a folder. A video has its own timestamps.
+        stills: The pictures are unrelated. Subfolders are then searched too.
+    """
     paths = existing_paths(source)
     if len(paths) == 1 and paths[0].is_file() and paths[0].suffix.lower() not in PICTURE_SUFFIXES:
         if fps is not None:
@@ -46,7 +54,7 @@ def open_footage(source: Source, fps: float | None, stills: bool) -> Recording[P
 def list_frames(
     paths: list[Path], suffixes: Collection[str], nested: bool
 ) -> tuple[Path, list[Path]]:
-    """The files that `paths` name or hold, and the path that their names are relative to."""
+    """The root that names are relative to, and the files that `paths` name or hold."""
     files = []
     for path in paths:
         found = _files_under(path, suffixes, nested) if path.is_dir() else [path]
@@ -69,6 +77,7 @@ def _files_under(folder: Path, suffixes: Collection[str], nested: bool) -> list[
 
 
 def frame_times(count: int, fps: float | None, stills: bool) -> np.ndarray:
+    """Seconds for `count` frames at `fps`, or NaN for stills."""
     if fps is not None:
         if not 0 < fps <= 10_000:
             raise KinesicError("--fps must be above 0, and at most 10,000")

@@ -16,14 +16,16 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 @dataclass(frozen=True)
 class Column:
+    """One column of a CSV file, written with a fixed number of `decimals`."""
+
     name: str
     values: np.ndarray
-    """Numbers, flags, or texts as objects."""
+    """(rows,): numbers, booleans, or strings with the dtype `object`."""
     decimals: int = 0
 
 
 def write_table(path: Path, columns: list[Column], above: Sequence[Sequence[str]] = ()) -> None:
-    """What is NaN is left empty. `above` holds header rows that come before the names."""
+    """Write a CSV file, with NaN as an empty cell. `above` holds header rows before the names."""
     texts = [column for column in columns if column.values.dtype == object]
     numbers = [column for column in columns if column.values.dtype != object]
     line = (
@@ -34,31 +36,34 @@ def write_table(path: Path, columns: list[Column], above: Sequence[Sequence[str]
         for rows in blocks(len(columns[0].values), _ROWS_AT_ONCE):
             block = np.column_stack([column.values[rows] for column in numbers])
             text = (line * len(block) % tuple(block.ravel().tolist())).replace("nan", "")
-            cells = ([_cell(c.name, value) for value in c.values[rows]] for c in texts)
+            cells = ([_escape(c.name, value) for value in c.values[rows]] for c in texts)
             file.write(text.format(*(cell for row in zip(*cells, strict=True) for cell in row)))
 
 
 def check_table(path: Path, overwrite: bool, inputs: Sequence[Path]) -> None:
+    """Raise a KinesicError unless `path` is a `.csv` file that may be written."""
     if path.suffix.lower() != ".csv":
         raise KinesicError(f"cannot write {path}: its name must end in .csv")
     check_output(path, overwrite, inputs)
 
 
 def save_table(path: Path, columns: list[Column], overwrite: bool) -> None:
+    """`write_table`, atomically."""
     with atomic_output(path, overwrite) as partial:
         write_table(partial, columns)
 
 
-def _is_risky(text: str) -> bool:
+def _looks_like_formula(text: str) -> bool:
     return text.lstrip().startswith(_FORMULA_STARTS) or text[:1].isspace()
 
 
-def _cell(column: str, text: str) -> str:
-    if _is_risky(text):
-        # No longer a formula to a spreadsheet, and a path is still the same path.
+def _escape(column: str, text: str) -> str:
+    if _looks_like_formula(text):
+        # Stop spreadsheets from running it as a formula. With "./", a path stays valid.
         text = f"./{text}" if column.endswith("file") else f"'{text}"
     return '"' + text.replace('"', '""') + '"' if set(text) & set(',;"\t\r\n') else text
 
 
 def file_of_cell(cell: str) -> str:
-    return cell[2:] if cell.startswith("./") and _is_risky(cell[2:]) else cell
+    """The file name in a cell, without the escape that `write_table` added."""
+    return cell[2:] if cell.startswith("./") and _looks_like_formula(cell[2:]) else cell

@@ -13,9 +13,11 @@ from kinesic.io.video_picture import Display
 
 
 class VideoFile(Recording[Picture]):
+    """A file's largest video stream, with its frames as a player shows them."""
+
     def __init__(self, path: Path) -> None:
         with open_container(path) as container:
-            stream = max(video_streams(container, path), key=_pixels_of)
+            stream = max(video_streams(container, path), key=_pixel_count)
             self.decoder = ChunkedDecoder(path, stream.index)
             self.display = Display(self.decoder.first_frame, stream.sample_aspect_ratio)
         check_frame_size(self.display.size, path)
@@ -29,7 +31,7 @@ class VideoFile(Recording[Picture]):
             yield Frame(time, self.display.picture(frame))
 
     def number_of_first(self, times: np.ndarray) -> int:
-        # Some interlaced streams spend a packet on each field.
+        # Some interlaced streams have one packet for each field, and so two for each frame.
         packets = np.count_nonzero((self.times >= times[0]) & (self.times <= times[-1]))
         return super().number_of_first(times) // (2 if packets >= 1.5 * len(times) else 1)
 
@@ -41,6 +43,6 @@ class VideoFile(Recording[Picture]):
         self.decoder.close()
 
 
-def _pixels_of(stream: object) -> int:
+def _pixel_count(stream: object) -> int:
     context = getattr(stream, "codec_context", None)
     return context.width * context.height if context else 0

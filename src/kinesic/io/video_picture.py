@@ -1,4 +1,4 @@
-"""A decoded frame as a player shows it: turned, stretched, in the right colours, one field."""
+"""Decoded frames as a player shows them: rotated, unsqueezed, deinterlaced and in RGB."""
 
 import functools
 import re
@@ -18,26 +18,27 @@ _BT601 = (0.299, 0.114)
 
 
 class Display:
-    """How a stream's frames are shown. The first frame sets the size; later ones are fitted in."""
+    """How a stream's frames are shown. Later frames are letterboxed to the first one's size."""
 
     def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
-        self.turn = _turn_of(first)
+        self.rotation = _display_rotation(first)
         self.first_size = first.width, first.height
         self.pixel_aspect = float(pixel_aspect or 1)
         self.field = _earlier_field(first)
         width, height = self._upright_size(self.first_size)
         self.size: Size = round(width), round(height)
-        self._view = functools.cache(self._view_of)
+        self._affine = functools.cache(self._plane_affine)
 
     def picture(self, frame: av.VideoFrame) -> Picture:
+        """Wrap a frame's planes without converting them. Only crops are converted, later."""
         stored = frame.width, frame.height
         planar = _PLANAR_YUV.fullmatch(frame.format.name)
         if planar is None:
             rgb = frame.to_ndarray(format="rgb24", threads=1)
             return Picture(self.size, [self._plane(rgb, stored, 0, frame.interlaced_frame)])
         bits = int(planar[2] or 8)
-        full = bool(planar[1]) or frame.color_range == _FULL_RANGE
-        blacks = (0 if full else 16 << bits - 8, 1 << bits - 1, 1 << bits - 1)
+        full_range = bool(planar[1]) or frame.color_range == _FULL_RANGE
+        blacks = (0 if full_range else 16 << bits - 8, 1 << bits - 1, 1 << bits - 1)
         planes = []
         for plane, black in zip(frame.planes, blacks, strict=False):
             rows = np.frombuffer(cast(bytes, plane), "u1" if bits == 8 else "<u2").reshape(
@@ -46,38 +47,39 @@ class Display:
             planes.append(
                 self._plane(rows[:, : plane.width], stored, black, frame.interlaced_frame)
             )
-        return Picture(self.size, planes, _yuv_to_rgb(frame.colorspace, full, bits))
+        return Picture(self.size, planes, _yuv_to_rgb(frame.colorspace, full_range, bits))
 
     def _plane(self, pixels: np.ndarray, stored: Size, black: int, interlaced: bool) -> Plane:
-        view = self._view(stored, pixels.shape[1::-1], interlaced)
-        # The second field is later than the timestamp, and would comb a moving hand.
-        return Plane(pixels[self.field :: 2] if interlaced else pixels, view, black)
+        affine = self._affine(stored, pixels.shape[1::-1], interlaced)
+        # Use only the first field: the second is later, and would add combing to motion.
+        return Plane(pixels[self.field :: 2] if interlaced else pixels, affine, black)
 
     def _upright_size(self, stored: Size) -> tuple[float, float]:
         width = float(stored[0])
         first_aspect = self.first_size[0] / self.first_size[1]
         if self.pixel_aspect != 1:
-            # Broadcasters change the stored size, and keep the shown shape.
+            # A broadcast may change its stored size midway, but keeps its display aspect ratio.
             width = round(stored[1] * first_aspect * self.pixel_aspect)
-        across, down = np.abs(self.turn) @ (width, stored[1])
+        across, down = np.abs(self.rotation) @ (width, stored[1])
         return across, down
 
-    def _view_of(self, stored: Size, plane: Size, interlaced: bool) -> np.ndarray:
+    def _plane_affine(self, stored: Size, plane: Size, interlaced: bool) -> np.ndarray:
+        """The affine map (3, 3) from displayed pixels to those of one stored plane."""
         upright = np.array(self._upright_size(stored))
-        unturned = np.abs(self.turn).T @ upright
-        turning = np.eye(3)
-        turning[:2, :2] = self.turn.T
-        turning[:2, 2] = (unturned - 1) / 2 - self.turn.T @ ((upright - 1) / 2)
+        unrotated = np.abs(self.rotation).T @ upright
+        unrotate = np.eye(3)
+        unrotate[:2, :2] = self.rotation.T
+        unrotate[:2, 2] = (unrotated - 1) / 2 - self.rotation.T @ ((upright - 1) / 2)
         subsampling = np.round(np.divide(stored, plane))
-        view = rescaling(*(stored / unturned / subsampling)) @ turning
-        view = view @ fitting(self.size, tuple(upright))
+        affine = rescaling(*(stored / unrotated / subsampling)) @ unrotate
+        affine = affine @ fitting(self.size, tuple(upright))
         if interlaced:
-            view = np.array([[1, 0, 0], [0, 0.5, -self.field / 2], [0, 0, 1]]) @ view
-        return view
+            affine = np.array([[1, 0, 0], [0, 0.5, -self.field / 2], [0, 0, 1]]) @ affine
+        return affine
 
 
 def _earlier_field(frame: av.VideoFrame) -> int:
-    """0 for the top one. Containers often say it wrongly, and PyAV hides the frame's own flag."""
+    """0 if the top field is first. Containers are often wrong, and PyAV hides the frame's flag."""
     if not frame.interlaced_frame or frame.height % 2:
         return 0
     graph = av.filter.Graph()
@@ -88,25 +90,26 @@ def _earlier_field(frame: av.VideoFrame) -> int:
     return int(graph.pull().planes[0].buffer_ptr != frame.planes[0].buffer_ptr)
 
 
-def _turn_of(frame: av.VideoFrame) -> np.ndarray:
-    """The quarter turns and mirroring that take stored directions to shown ones."""
+def _display_rotation(frame: av.VideoFrame) -> np.ndarray:
+    """The quarter turns and mirroring (2, 2) from stored directions to displayed ones."""
     stored = frame.side_data.get("DISPLAYMATRIX")
     if stored is None:
         return np.eye(2)
     matrix = np.frombuffer(bytes(stored), np.int32).reshape(3, 3)[:2, :2].T.astype(float)
-    straight = abs(matrix[0, 0]) >= abs(matrix[0, 1])
-    turn = np.sign(matrix) * (np.eye(2) if straight else 1 - np.eye(2))
-    return turn if np.count_nonzero(turn) == 2 else np.eye(2)
+    is_upright = abs(matrix[0, 0]) >= abs(matrix[0, 1])
+    rotation = np.sign(matrix) * (np.eye(2) if is_upright else 1 - np.eye(2))
+    return rotation if np.count_nonzero(rotation) == 2 else np.eye(2)
 
 
 @functools.cache
-def _yuv_to_rgb(colourspace: int, full: bool, bits: int) -> np.ndarray:
+def _yuv_to_rgb(colourspace: int, full_range: bool, bits: int) -> np.ndarray:
+    """The affine map (3, 4) from stored YUV values to RGB bytes."""
     red, blue = _RED_AND_BLUE_WEIGHTS.get(colourspace, _BT601)
     luma = np.array([red, 1 - red - blue, blue])
     to_yuv = np.stack(
         [luma, ((0, 0, 1) - luma) / (2 - 2 * blue), ((1, 0, 0) - luma) / (2 - 2 * red)]
     )
     unit = 2 ** (bits - 8)
-    levels = np.array([255, 255, 255] if full else [219, 224, 224]) * unit
+    levels = np.array([255, 255, 255] if full_range else [219, 224, 224]) * unit
     matrix = np.linalg.inv(to_yuv) * 255 / levels
-    return np.column_stack([matrix, -matrix @ [0 if full else 16, 128, 128] * unit])
+    return np.column_stack([matrix, -matrix @ [0 if full_range else 16, 128, 128] * unit])

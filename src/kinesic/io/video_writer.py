@@ -21,6 +21,8 @@ _BT601, _LIMITED_RANGE = 6, 1
 
 @dataclass(frozen=True)
 class Sound:
+    """Where to take a new video's sound from."""
+
     path: Path
     start: float
     """The timestamp in that file at which the new video begins."""
@@ -33,7 +35,7 @@ def write_video(
     rate: float,
     sound: Sound | None = None,
 ) -> None:
-    """`frames` are seconds from the start, and RGB pictures."""
+    """Write `frames`: pairs of seconds from the start and (height, width, 3) RGB bytes."""
     with ExitStack() as stack:
         container = stack.enter_context(av.open(local_url(path), "w"))
         stream = container.add_stream(
@@ -63,7 +65,7 @@ def write_video(
 
 
 class _SoundTrack:
-    """Encoded afresh, which serves every codec and any span."""
+    """Re-encodes the source's sound as AAC, which works for every codec and any span."""
 
     def __init__(self, source: InputContainer, start: float, output: OutputContainer) -> None:
         self.output = output

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import sqlite3
 import threading
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,18 +21,22 @@ from kinesic.io.frame_files import chunks_of_frames
 
 BAG_SUFFIXES = {".bag", ".db3", ".mcap"}
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
-_TRIES_AT_A_TOPIC = 5
+_MESSAGES_TO_TRY = 5
 
 
 def is_bag(path: Path) -> bool:
+    """Whether `path` is a bag file, or a ROS 2 bag's folder."""
     return (path / "metadata.yaml").is_file() or path.suffix.lower() in BAG_SUFFIXES
 
 
 class _Bag:
-    """One open reader. `rosbags` raises errors of many unrelated kinds on a damaged file."""
+    """One open reader. On a damaged file, `rosbags` passes on the errors of many libraries."""
 
     def __init__(self, path: Path) -> None:
         highlevel, types = require("rosbags.highlevel", "ros"), require("rosbags.typesys", "ros")
+        self._decode_errors = highlevel.AnyReaderError, AssertionError, LookupError, OverflowError
+        self.read_error: Exception | None = None
+        """What stopped `messages` before the end of the file."""
         try:
             store = types.get_typestore(types.Stores.ROS2_HUMBLE)
             self.reader = highlevel.AnyReader([path], default_typestore=store)
@@ -42,46 +47,59 @@ class _Bag:
     def messages(
         self, topic: str, start: int | None = None, stop: int | None = None
     ) -> Iterator[tuple[int, Any]]:
-        """Record times and messages; None for one that is damaged, and no more if the file is."""
+        """Yield record times and messages, with None for a damaged message. See `read_error`."""
         connections = [c for c in self.reader.connections if c.topic == topic]
-        with contextlib.suppress(Exception):
+        try:
             for connection, recorded, raw in self.reader.messages(connections, start, stop):
                 yield recorded, self._decoded(raw, connection.msgtype)
+        except Exception as error:
+            self.read_error = error
 
-    def _decoded(self, raw: bytes, kind: str) -> Any:
+    def _decoded(self, raw: bytes, message_type: str) -> Any:
         # RealSense adds an undeclared float to the end of each image.
         for data in (raw, memoryview(raw)[:-4]):
-            with contextlib.suppress(Exception):
-                return self.reader.deserialize(data, kind)
+            with contextlib.suppress(*self._decode_errors):
+                return self.reader.deserialize(data, message_type)
         return None
 
     def first(self, topic: str) -> Any:
-        tries = zip(range(_TRIES_AT_A_TOPIC), self.messages(topic), strict=False)
+        tries = zip(range(_MESSAGES_TO_TRY), self.messages(topic), strict=False)
         return next((message for _, (_, message) in tries if message is not None), None)
 
-    def topics(self, *kinds: str) -> list[str]:
-        return sorted({c.topic for c in self.reader.connections if not kinds or c.msgtype in kinds})
+    def topics(self, *message_types: str) -> list[str]:
+        return sorted(
+            {
+                c.topic
+                for c in self.reader.connections
+                if not message_types or c.msgtype in message_types
+            }
+        )
 
     def close(self) -> None:
-        # SQLite lets only the thread that opened it close it, and else closes it when collected.
-        with contextlib.suppress(Exception):
+        # Only the thread that opened an SQLite file may close it. Garbage collection does the rest.
+        with contextlib.suppress(sqlite3.ProgrammingError):
             self.reader.close()
 
 
 class DepthBag(Recording[DepthImage]):
+    """One depth topic of a bag. Each thread reads through a reader of its own."""
+
     def __init__(self, path: Path, calibration: Calibration, topic: str | None) -> None:
         self._bags: dict[int, _Bag] = {}
         with contextlib.closing(_Bag(path)) as bag:
             self.topic = _depth_topic(bag, topic, path)
             camera = calibration.camera or _camera_for(bag, self.topic)
             camera = camera or camera_in_folder(path if path.is_dir() else path.absolute().parent)
-            self.calibration = calibration.or_else(camera, _unit_for(bag, self.topic))
+            self.calibration = calibration.with_defaults(camera, _unit_for(bag, self.topic))
             self._recorded, stamps = _stamps(bag, self.topic)
             expected = sum(c.msgcount for c in bag.reader.connections if c.topic == self.topic)
         self._clock = stamps[0] / 1e9
         super().__init__(path, (0, 0), (stamps - stamps[0]) / 1e9)
         if len(stamps) < expected:
-            self.faults.append(Fault(self.times[-1], "the rest of the file cannot be read"))
+            reason = f" ({type(bag.read_error).__name__})" if bag.read_error else ""
+            self.faults.append(
+                Fault(self.times[-1], f"the rest of the file cannot be read{reason}")
+            )
         faults: list[Fault] = []
         images = (frame.image for frame in self.frames(range(len(stamps)), faults))
         if (first := next(filter(None, images), None)) is None:
@@ -133,30 +151,32 @@ def _depth_topic(bag: _Bag, asked: str | None, path: Path) -> str:
     if not topics:
         raise KinesicError(f"{path} has no 16-bit or float depth images")
     if asked is not None:
-        fitting = [topic for topic in topics if topic.strip("/") == asked.strip("/")]
+        matches = [topic for topic in topics if topic.strip("/") == asked.strip("/")]
     else:
-        fitting = [topic for topic in topics if "depth" in topic.lower()] or topics
-    if len(fitting) != 1:
+        matches = [topic for topic in topics if "depth" in topic.lower()] or topics
+    if len(matches) != 1:
         raise KinesicError(
             f"pass --topic with one of the depth topics of {path}: {', '.join(topics)}"
         )
-    return fitting[0]
+    return matches[0]
 
 
-def _beside(topic: str, others: list[str]) -> str | None:
+def _sibling_topic(topic: str, others: list[str]) -> str | None:
     """The one of `others` that belongs to the same camera stream, going by its name."""
     parts = topic.split("/")
-    own = next((at for at, part in enumerate(parts) if part.startswith("image")), len(parts) - 1)
-    shared = {
+    image_part = next(
+        (index for index, part in enumerate(parts) if part.startswith("image")), len(parts) - 1
+    )
+    common_parts = {
         other: sum(itertools.takewhile(bool, map(str.__eq__, parts, other.split("/"))))
         for other in others
     }
-    best = max(shared, key=lambda other: (shared[other], -len(other)), default=None)
-    return best if best is not None and shared[best] >= own else None
+    best = max(common_parts, key=lambda other: (common_parts[other], -len(other)), default=None)
+    return best if best is not None and common_parts[best] >= image_part else None
 
 
 def _camera_for(bag: _Bag, topic: str) -> Camera | None:
-    info = _beside(topic, bag.topics("sensor_msgs/msg/CameraInfo"))
+    info = _sibling_topic(topic, bag.topics("sensor_msgs/msg/CameraInfo"))
     message = bag.first(info) if info else None
     return ros_messages.camera_of(message) if message else None
 
@@ -171,29 +191,31 @@ def _unit_for(bag: _Bag, topic: str) -> float | None:
 
 
 def _stamps(bag: _Bag, topic: str) -> tuple[np.ndarray, np.ndarray]:
-    """When each frame was recorded, and when it was taken, in nanoseconds."""
+    """When each frame was recorded, and when it was captured, in nanoseconds."""
     pairs = [
         (recorded, -1 if message is None else ros_messages.stamp_of(message))
         for recorded, message in bag.messages(topic)
     ]
-    recorded, taken = np.array(pairs, np.int64).T
-    # RealSense's .db3 repeats the record time in the header, and keeps the camera's in a note.
-    notes = (
+    recorded, captured = np.array(pairs, np.int64).T
+    # RealSense's .db3 repeats the record time in the header, and the camera's is in metadata.
+    metadata = (
         bag.messages(f"{topic.partition('/image/')[0]}/image/metadata") if bag.reader.is2 else ()
     )
-    noted = {at: _noted_time(note) for at, note in notes if note is not None}
-    if all(noted.get(at) is not None for at in recorded.tolist()):
-        taken = np.array([noted[at] for at in recorded.tolist()], np.int64)
-    known = taken >= 0
-    if (np.diff(taken[known]) <= 0).any():
+    camera_times = {
+        time: _metadata_time(message) for time, message in metadata if message is not None
+    }
+    if all(camera_times.get(time) is not None for time in recorded.tolist()):
+        captured = np.array([camera_times[time] for time in recorded.tolist()], np.int64)
+    known = captured >= 0
+    if (np.diff(captured[known]) <= 0).any():
         return recorded, recorded
-    lag = np.interp(np.flatnonzero(~known), np.flatnonzero(known), (taken - recorded)[known])
-    taken[~known] = recorded[~known] + lag.astype(np.int64)
-    return recorded, taken
+    lag = np.interp(np.flatnonzero(~known), np.flatnonzero(known), (captured - recorded)[known])
+    captured[~known] = recorded[~known] + lag.astype(np.int64)
+    return recorded, captured
 
 
-def _noted_time(note: Any) -> int | None:
-    fields = dict(part.partition("=")[::2] for part in str(getattr(note, "data", "")).split(";"))
+def _metadata_time(message: Any) -> int | None:
+    fields = dict(part.partition("=")[::2] for part in str(getattr(message, "data", "")).split(";"))
     try:
         return round(float(fields["timestamp"]) * 1e6)
     except (KeyError, ValueError):

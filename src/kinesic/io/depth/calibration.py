@@ -1,4 +1,4 @@
-"""From a source's stored numbers to depth images, checked once at the border."""
+"""Turning a source's stored values into validated depth images."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,13 +15,15 @@ _HOW_TO_SCALE = (
     "pass --depth-unit with the millimetres in one stored unit "
     "(1 for millimetres, 1000 for metres, 0.2 for TUM, 0.25 for the L515)"
 )
-_SENSIBLE_NEAREST = (60.0, 6000.0)
-"""Millimetres to the nearest twentieth of a scene."""
-_WIDEST_VIEW, _NARROWEST_VIEW = 150.0, 8.0
+_PLAUSIBLE_NEAREST_MM = (60.0, 6000.0)
+"""Bounds on the 5th percentile of a frame's depths."""
+_MAX_FOV_DEGREES, _MIN_FOV_DEGREES = 150.0, 8.0
 
 
 @dataclass(frozen=True)
 class Calibration:
+    """What is needed to read stored values as points in space."""
+
     camera: Camera | None = None
     unit: float | None = None
     """Millimetres in one stored unit. None means 1 for integers and 1000 for floats."""
@@ -30,11 +32,12 @@ class Calibration:
         if self.unit is not None and not 0 < self.unit < np.inf:
             raise KinesicError("--depth-unit must be above 0")
 
-    def or_else(self, camera: Camera | None, unit: float | None = None) -> "Calibration":
-        """What the user passed comes before what the recording says."""
+    def with_defaults(self, camera: Camera | None, unit: float | None = None) -> "Calibration":
+        """Fill in from the recording whatever the user did not pass."""
         return Calibration(self.camera or camera, self.unit or unit)
 
     def image(self, stored: np.ndarray, source: Path | str) -> DepthImage:
+        """Validate one stored frame (height, width). `source` names it in errors."""
         if self.camera is None:
             raise KinesicError(f"{source} comes without intrinsics: {HOW_TO_PASS}")
         stored = stored[..., 0] if stored.ndim == 3 and stored.shape[2] == 1 else stored
@@ -52,6 +55,7 @@ class Calibration:
 
 
 def not_depth(source: Path | str) -> KinesicError:
+    """The error for a source that holds ordinary pictures."""
     return KinesicError(
         f"{source} is 8-bit or colour, which has lost the distances: "
         "pass the 16-bit or float depth that the camera recorded"
@@ -59,23 +63,23 @@ def not_depth(source: Path | str) -> KinesicError:
 
 
 def check_sense(images: list[DepthImage], source: Path | str) -> None:
-    """Refuse intrinsics that cannot be this recording's, and units that put it nowhere."""
+    """Raise a KinesicError if the intrinsics or the depth unit are implausible for `images`."""
     (width, height), camera = images[0].size, images[0].camera
-    view = np.degrees(2 * np.arctan(np.array([width / camera.fx, height / camera.fy]) / 2))
+    fov = np.degrees(2 * np.arctan(np.array([width / camera.fx, height / camera.fy]) / 2))
     centred = 0.3 < camera.cx / width < 0.7 and 0.3 < camera.cy / height < 0.7
     if camera.size not in (None, (width, height)):
         stated = " x ".join(map(str, camera.size or ()))
         raise KinesicError(
             f"{source} has frames of {width} x {height}, but intrinsics for {stated}: {HOW_TO_PASS}"
         )
-    if view.max() > _WIDEST_VIEW or view.min() < _NARROWEST_VIEW or not (centred or camera.size):
+    if fov.max() > _MAX_FOV_DEGREES or fov.min() < _MIN_FOV_DEGREES or not (centred or camera.size):
         raise KinesicError(
             f"the intrinsics do not fit the {width} x {height} frames of {source}, "
             f"in pixels: {HOW_TO_PASS}"
         )
     samples = [image.millimetres((80, 60)) for image in images]
     nearest = [np.percentile(depth[depth > 0], 5) for depth in samples if depth.any()]
-    low, high = _SENSIBLE_NEAREST
+    low, high = _PLAUSIBLE_NEAREST_MM
     if nearest and not any(low <= distance <= high for distance in nearest):
         raise KinesicError(
             f"the nearest things in {source} would be {nearest[0] / 1000:.4g} m away: "

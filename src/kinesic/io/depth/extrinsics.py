@@ -15,6 +15,11 @@ EXTRINSICS_VERSION = 1
 
 
 def extrinsics_from(given: Extrinsics, sensors: int) -> np.ndarray | None:
+    """Validate the user's extrinsics: a JSON or YAML file, or one 3x4 or 4x4 matrix a sensor.
+
+    Returns:
+        (sensors, 4, 4) rigid transforms, or None if none were given.
+    """
     if given is None:
         return None
     try:

@@ -22,16 +22,17 @@ DEPTH_SUFFIXES = {".png", ".tif", ".tiff", ".pgm", ".npy", ".bin"}
 BIWI_RATE = 30.0
 _BIWI_NAME = re.compile(r"frame_(\d+)_depth", re.IGNORECASE)
 _SECONDS_NAME = re.compile(r"\d{9,10}\.\d+")
-_TUM_UNIT = 0.2
+_TUM_UNIT_MM = 0.2
 
 
 def read_depth_file(path: Path) -> np.ndarray:
+    """Read one frame's stored values, without scaling or validating them."""
     suffix = path.suffix.lower()
     try:
         if suffix == ".bin":
             return read_biwi_depth(path)
         if suffix == ".npy":
-            # Mapping first, so that a header cannot ask for more memory than the file holds.
+            # Memory-map first, so that a damaged header cannot allocate more than the file holds.
             return np.array(np.load(path, mmap_mode="r", allow_pickle=False))
     except (ValueError, EOFError, OSError, SyntaxError, TypeError, TokenError) as error:
         raise KinesicError(f"{path} is not a readable array") from error
@@ -39,6 +40,8 @@ def read_depth_file(path: Path) -> np.ndarray:
 
 
 class DepthFiles(FrameFiles[DepthImage]):
+    """Depth frames in files. Each folder may have intrinsics of its own."""
+
     def __init__(
         self, path: Path, files: Sequence[Path], times: np.ndarray, calibration: Calibration
     ) -> None:
@@ -52,6 +55,7 @@ class DepthFiles(FrameFiles[DepthImage]):
     def open(
         cls, paths: list[Path], calibration: Calibration, fps: float | None, stills: bool
     ) -> "DepthFiles":
+        """Open a folder or single frames. Times come from their names, or else from `fps`."""
         root, files = list_frames(paths, DEPTH_SUFFIXES, nested=stills)
         # Colour frames, masks and poses often lie in the same folder.
         files = [file for file in files if "depth" in file.name.lower() or file in paths] or files
@@ -59,7 +63,7 @@ class DepthFiles(FrameFiles[DepthImage]):
         if times is None:
             return cls(root, files, frame_times(len(files), fps, stills), calibration)
         order = np.argsort(times, kind="stable")
-        return cls(root, [files[at] for at in order], times[order] - times.min(), calibration)
+        return cls(root, [files[index] for index in order], times[order] - times.min(), calibration)
 
     def read(self, file: Path) -> DepthImage:
         image = self._calibrations[file.parent].image(read_depth_file(file), file)
@@ -75,11 +79,11 @@ def _calibration_in(folder: Path, given: Calibration) -> Calibration:
         _SECONDS_NAME.fullmatch(path.stem) for path in folder.iterdir()
     )
     camera = given.camera or camera_in_folder(folder)
-    return given.or_else(camera, _TUM_UNIT if is_tum else None)
+    return given.with_defaults(camera, _TUM_UNIT_MM if is_tum else None)
 
 
 def _times_in_names(files: list[Path], fps: float | None) -> np.ndarray | None:
-    """BIWI numbers its frames, some of which are missing. TUM and ROS name them in seconds."""
+    """Seconds from BIWI's frame numbers, or from the timestamps in TUM's and ROS's names."""
     numbers = [_BIWI_NAME.fullmatch(file.stem) for file in files]
     if all(numbers):
         step = frame_times(2, BIWI_RATE if fps is None else fps, False)[1]

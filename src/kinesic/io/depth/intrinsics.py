@@ -12,13 +12,13 @@ from kinesic.core.errors import KinesicError
 
 Intrinsics = Camera | str | Path | tuple[float, ...] | None
 HOW_TO_PASS = "pass --intrinsics fx,fy,cx,cy, or a depth.cal, JSON or camera_info YAML file"
-_LARGEST_FILE = 1 << 20
-_TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
+_MAX_FILE_BYTES = 1 << 20
+_DISTORTION_TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 _PINHOLE_MODELS = {"plumb bob", "rational polynomial", "brown conrady", "none", ""}
 
 
 def camera_from(intrinsics: Intrinsics) -> Camera | None:
-    """From what the user passed: a camera, its numbers, or a file."""
+    """The camera for what the user passed: a `Camera`, a file, or fx, fy, cx, cy and distortion."""
     if intrinsics is None or isinstance(intrinsics, Camera):
         return intrinsics
     if isinstance(intrinsics, str | Path):
@@ -35,6 +35,8 @@ def camera_from(intrinsics: Intrinsics) -> Camera | None:
 
 
 def intrinsics_files(folder: Path) -> list[Path]:
+    """The files in `folder` whose names mark them as intrinsics."""
+
     def is_intrinsics(path: Path) -> bool:
         name = path.name.lower()
         is_ros = "camera_info" in name and name.endswith((".yaml", ".yml"))
@@ -44,6 +46,7 @@ def intrinsics_files(folder: Path) -> list[Path]:
 
 
 def camera_in_folder(folder: Path) -> Camera | None:
+    """The camera that a folder's intrinsics files agree on, or None if it has none."""
     files = intrinsics_files(folder)
     files = [path for path in files if "depth" in path.name.lower()] or files
     cameras = [read_intrinsics(path) for path in files]
@@ -54,7 +57,8 @@ def camera_in_folder(folder: Path) -> Camera | None:
 
 
 def read_intrinsics(path: Path) -> Camera:
-    if path.stat().st_size > _LARGEST_FILE:
+    """Read BIWI's `.cal`, or the JSON or YAML of ROS, RealSense, Open3D or OpenCV."""
+    if path.stat().st_size > _MAX_FILE_BYTES:
         raise KinesicError(f"{path} is too large to hold intrinsics")
     try:
         text = path.read_text(encoding="utf-8-sig")
@@ -68,6 +72,7 @@ def read_intrinsics(path: Path) -> Camera:
 
 
 def parse_mapping(text: str, path: Path) -> Any:
+    """Parse JSON or YAML, by the suffix of `path`. Raises ValueError."""
     if path.suffix.lower() == ".json":
         return json.loads(text)
     import yaml
@@ -80,11 +85,12 @@ def parse_mapping(text: str, path: Path) -> Any:
 
 
 def lower_keys(fields: dict[Any, Any]) -> dict[str, Any]:
+    """The same mapping, with stripped lower-case keys."""
     return {str(key).strip().lower(): value for key, value in fields.items()}
 
 
 def numbers_in(text: str) -> np.ndarray:
-    """Numbers apart by white space, on the lines that begin with one."""
+    """All whitespace-separated numbers on the lines that begin with one."""
     lines = [line for line in text.splitlines() if re.match(r"\s*[-+.]?\d", line)]
     return np.array([float(word.replace(",", ".")) for line in lines for word in line.split()])
 
@@ -103,7 +109,7 @@ def _from_fields(fields: dict[str, Any]) -> Camera:
 
     size = first("width", "image_width"), first("height", "image_height")
     distortion = first("distortion_coefficients", "d", "distortion", "coeffs", "dist_coeffs")
-    distortion = distortion or [fields.get(term, 0) for term in _TERMS]
+    distortion = distortion or [fields.get(term, 0) for term in _DISTORTION_TERMS]
     model = first("distortion_model") or ""
     if (matrix := first("intrinsic_matrix", "camera_matrix", "k")) is None:
         cx, cy = (fields[f"pp{axis}" if f"pp{axis}" in fields else f"c{axis}"] for axis in "xy")
@@ -114,7 +120,7 @@ def _from_fields(fields: dict[str, Any]) -> Camera:
 def camera_of_matrix(
     matrix: Any, distortion: Any, width: Any, height: Any, model: str = ""
 ) -> Camera:
-    """The matrix may be in row order, or in column order as Open3D writes it."""
+    """A camera from its 3x3 matrix, in row order or, as Open3D writes it, in column order."""
     k = np.array(matrix, float).reshape(3, 3)
     k = k.T if k[2, :2].any() else k
     if k[2].tolist() != [0, 0, 1]:

@@ -15,6 +15,7 @@ _PNG = b"\x89PNG"
 
 
 def is_depth(message: Any) -> bool:
+    """Whether an `Image` or `CompressedImage` message holds depth."""
     if hasattr(message, "encoding"):
         return message.encoding in ENCODINGS
     return (
@@ -23,11 +24,11 @@ def is_depth(message: Any) -> bool:
 
 
 def pixels_of(message: Any) -> np.ndarray:
-    """Raises ValueError for a message that does not hold a whole frame."""
+    """An image message's stored values (height, width). Raises ValueError if it is damaged."""
     if hasattr(message, "encoding"):
-        kind = np.dtype((">" if message.is_bigendian else "<") + ENCODINGS[message.encoding])
+        dtype = np.dtype((">" if message.is_bigendian else "<") + ENCODINGS[message.encoding])
         rows = message.data.reshape(message.height, message.step)
-        return np.ascontiguousarray(rows[:, : message.width * kind.itemsize]).view(kind)
+        return np.ascontiguousarray(rows[:, : message.width * dtype.itemsize]).view(dtype)
     header = 0 if message.data[:4].tobytes() == _PNG else _COMPRESSION_HEADER.size
     stored = cv2.imdecode(message.data[header:], cv2.IMREAD_UNCHANGED)
     if stored is None:
@@ -41,11 +42,12 @@ def pixels_of(message: Any) -> np.ndarray:
 
 
 def stamp_of(message: Any) -> int:
-    """Nanoseconds."""
+    """A message's timestamp in nanoseconds."""
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
 def camera_of(message: Any) -> Camera | None:
+    """The camera in a `CameraInfo` message, or None if it is uncalibrated."""
     matrix, terms = (message.k, message.d) if hasattr(message, "k") else (message.K, message.D)
     if not matrix.any():
         return None

@@ -1,4 +1,4 @@
-"""From what the user names to a depth recording."""
+"""Opening the bag, video or frames that the user names as a depth recording."""
 
 from pathlib import Path
 
@@ -19,7 +19,15 @@ def open_depth(
     stills: bool = False,
     topic: str | None = None,
 ) -> Recording[DepthImage]:
-    """`paths` are one recording, or single frames."""
+    """Open a depth recording.
+
+    Args:
+        paths: One bag, video or folder, or any number of single frames.
+        calibration: What the user passed. The recording's own fills in the rest.
+        fps: The frame rate of a folder.
+        stills: The frames are unrelated.
+        topic: The depth topic, for a bag that has several.
+    """
     path = paths[0]
     if not is_bag(path) and (path.is_dir() or path.suffix.lower() in DEPTH_SUFFIXES):
         return DepthFiles.open(paths, calibration, fps, stills)
@@ -29,7 +37,7 @@ def open_depth(
 
 
 def is_depth(path: Path) -> bool:
-    """For the commands that take colour and depth alike."""
+    """Whether `path` holds depth and not colour, for the commands that take both."""
     if is_bag(path):
         return True
     if not path.is_dir():
@@ -44,7 +52,7 @@ def is_depth(path: Path) -> bool:
 
 
 def checked_samples(recording: Recording[DepthImage]) -> list[DepthImage]:
-    """The first frame with readings in the first, a middle and the last chunk, if sensible."""
+    """Frames from the start, middle and end, after `check_sense` has passed them."""
     chunks = recording.chunks(Span())
     samples: list[DepthImage] = []
     for chunk in dict.fromkeys([chunks[0], chunks[len(chunks) // 2], chunks[-1]]):

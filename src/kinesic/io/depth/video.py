@@ -31,6 +31,8 @@ _DEPTH_FORMATS = ("gray16", "grayf32")
 
 
 class DepthVideo(Recording[DepthImage]):
+    """The depth stream of a video file."""
+
     def __init__(self, path: Path, calibration: Calibration) -> None:
         with open_container(path) as container:
             stream = _depth_stream(container, path)
@@ -39,7 +41,7 @@ class DepthVideo(Recording[DepthImage]):
             self._is_kinect = "K4A_DEPTH_MODE" in stream.metadata
             self._offset = float(container.metadata.get("K4A_START_OFFSET_NS", 0)) / 1e9
         camera = camera or camera_in_folder(path.absolute().parent)
-        self.calibration = calibration.or_else(camera, 1.0 if self._is_kinect else None)
+        self.calibration = calibration.with_defaults(camera, 1.0 if self._is_kinect else None)
         first = self.decoder.first_frame
         super().__init__(path, (first.width, first.height), self.decoder.times, self.decoder.faults)
         self._image(first)
@@ -49,13 +51,13 @@ class DepthVideo(Recording[DepthImage]):
 
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[Frame[DepthImage]]:
         reported = len(faults)
-        for decoded in itertools.chain(self.decoder.frames(chunk, faults), [None]):
-            # Concealed damage is fine in a picture, but here it would be false distances.
+        for time, frame in itertools.chain(self.decoder.frames(chunk, faults), [(np.nan, None)]):
+            # Drop damaged frames: the decoder's error concealment would invent distances.
             lost = dict.fromkeys(fault.time for fault in faults[reported:])
             reported = len(faults)
-            yield from (Frame(time, None) for time in lost)
-            if decoded is not None and decoded[0] not in lost:
-                yield Frame(decoded[0], self._image(decoded[1]))
+            yield from (Frame(lost_time, None) for lost_time in lost)
+            if frame is not None and time not in lost:
+                yield Frame(time, self._image(frame))
 
     def _image(self, frame: av.VideoFrame) -> DepthImage:
         if not frame.format.name.startswith(_DEPTH_FORMATS):
@@ -73,9 +75,10 @@ class DepthVideo(Recording[DepthImage]):
 
 
 def has_depth(path: Path) -> bool:
+    """Whether a video file has a 16-bit or float grey stream."""
     with open_container(path) as container:
         formats = (s.format for s in video_streams(container, path) if s.codec_context)
-        return any(own and own.name.startswith(_DEPTH_FORMATS) for own in formats)
+        return any(form and form.name.startswith(_DEPTH_FORMATS) for form in formats)
 
 
 def _depth_stream(container: InputContainer, path: Path) -> VideoStream:
@@ -86,17 +89,17 @@ def _depth_stream(container: InputContainer, path: Path) -> VideoStream:
         return stream.metadata.get("title", "").upper()
 
     titled = [stream for stream in streams if title(stream) == "DEPTH"]
-    deep = [
+    candidates = [
         stream
         for stream in streams
         if stream.codec_context and stream.format and stream.format.name.startswith(_DEPTH_FORMATS)
         if title(stream) != "IR"
     ]
-    if not titled and len(deep) > 1:
+    if not titled and len(candidates) > 1:
         raise KinesicError(f"{path} has several 16-bit streams, and none is titled DEPTH")
-    if not titled + deep:
+    if not titled + candidates:
         raise not_depth(path)
-    return (titled + deep)[0]
+    return (titled + candidates)[0]
 
 
 def _kinect_camera(container: InputContainer, stream: VideoStream, path: Path) -> Camera | None:
@@ -107,9 +110,8 @@ def _kinect_camera(container: InputContainer, stream: VideoStream, path: Path) -
     try:
         cameras = json.loads(files[0].data.rstrip(b"\0"))["CalibrationInformation"]["Cameras"]
         depth = next(camera for camera in cameras if camera["Purpose"].endswith("Depth"))
-        cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, _, _, p2, p1 = depth["Intrinsics"][
-            "ModelParameters"
-        ]
+        parameters = depth["Intrinsics"]["ModelParameters"]
+        cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, _, _, p2, p1 = parameters
         side, (left, top) = mode
         centre = cx * side - left - 0.5, cy * side - top - 0.5
         terms = (k1, k2, p1, p2, k3, k4, k5, k6)
@@ -121,7 +123,7 @@ def _kinect_camera(container: InputContainer, stream: VideoStream, path: Path) -
 
 
 def write_depth_video(path: Path, frames: Iterable[tuple[float, np.ndarray]]) -> None:
-    """Lossless FFV1, from seconds and uint16 frames. Each frame stands alone."""
+    """Write lossless FFV1 key frames, from pairs of seconds and (height, width) uint16."""
     with av.open(local_url(path), "w") as container:
         stream = container.add_stream("ffv1", 30, {"g": "1", "level": "3", "slicecrc": "1"})
         stream.pix_fmt, stream.codec_context.time_base = "gray16le", Fraction(1, 1000)
