@@ -13,7 +13,7 @@ from kinesic.datasets.body_sets import load_body_set
 from kinesic.io.pictures import read_picture
 from kinesic.io.video import VideoFile
 from kinesic.labelling import teacher
-from kinesic.labelling.select import trusted, unflipped, varied
+from kinesic.labelling.select import select_diverse, trusted_labels, unflipped
 from kinesic.results.base import About
 
 TIME = np.arange(150) / RATE
@@ -38,7 +38,7 @@ def test_labels_must_agree_over_time_and_under_flipping():
     xy[70, 7] += 30
     mirrored = unflipped(TRUTH, SIZE[0])
     mirrored[100, 5] += 30
-    labels = trusted(bodies(TIME, xy), unflipped(mirrored, SIZE[0]))
+    labels = trusted_labels(bodies(TIME, xy), unflipped(mirrored, SIZE[0]))
     doubted = np.argwhere(np.isnan(labels.xy[..., 0])).tolist()
     assert [70, 7] in doubted
     assert [100, 6] in doubted
@@ -55,15 +55,17 @@ def test_a_teacher_sees_the_mirror_image_once(clip, monkeypatch, model, runs):
 
     monkeypatch.setattr(teacher, "track", briefly)
     with VideoFile(clip) as video:
-        lesson = teacher.ask_model(video, BodyEstimator.open(pose=model))
+        taught = teacher.label_with_model(video, BodyEstimator.open(pose=model))
     assert mirrored == runs
-    assert len(lesson.labels.places) == len(lesson.tracks.frame)
+    assert len(taught.labels.frame_index) == len(taught.tracks.frame)
 
 
 def test_varied_poses_come_before_repeats():
     xy = standing(100)
     xy[[20, 50], 7, 1] -= (60, 120)
-    assert varied(trusted(bodies(np.arange(100.0), xy), None), 10).places.tolist() == [0, 20, 50]
+    assert select_diverse(
+        trusted_labels(bodies(np.arange(100.0), xy), None), 10
+    ).frame_index.tolist() == [0, 20, 50]
 
 
 def test_our_teacher_writes_a_set_with_neighbours_masks_and_its_name(clip, tmp_path):

@@ -22,11 +22,20 @@ from kinesic.results.replay import replay
 
 VERSION = 1
 OWN_FILES = r"keypoints\.json|images|masks|(images|masks)/\d+_(\d{6,}|mean)\.(jpg|png)"
-_STORED_WIDTH = 64
-"""Pictures shrink until shoulders are this many pixels apart, which is more than a crop uses."""
+"""The names in a set that kinesic wrote. A folder with other names is never replaced."""
+_SHOULDER_PIXELS = 64
+"""Pictures are shrunk to this shoulder width, which is still more than a crop uses."""
 
 
 class CocoSet:
+    """A COCO keypoint set that is being written. Call `add` for each recording, then `finish`.
+
+    Args:
+        folder: Where to write it.
+        offsets: The neighbouring frames to store with each labelled one, such as (-1, 1).
+        masker: The estimator that makes person masks, or None for no masks.
+    """
+
     def __init__(
         self, folder: Path, offsets: Sequence[int] = (), masker: BodyEstimator | None = None
     ) -> None:
@@ -44,42 +53,44 @@ class CocoSet:
         labels: Labels,
         fields: dict[str, Any],
     ) -> None:
-        """`fields`, such as the group, go into each picture's entry."""
-        if not len(labels.places):
+        """Write one recording's labelled frames. `fields` go into each picture's entry."""
+        if not len(labels.frame_index):
             return
         self._recordings += 1
-        row_of = {place: row for row, place in enumerate(labels.places.tolist())}
+        row_of = {index: row for row, index in enumerate(labels.frame_index.tolist())}
         offsets = [] if tracks.files is not None else self.offsets
-        last, usual = len(tracks.frame) - 1, np.median(labels.width)
-        wanted = {min(max(at + later, 0), last) for at in row_of for later in (0, *offsets)}
+        last, median_width = len(tracks.frame) - 1, np.median(labels.width)
+        wanted = {min(max(index + offset, 0), last) for index in row_of for offset in (0, *offsets)}
         written, entries = set(), {}
-        for at, image in replay(recording, tracks):
-            if at in wanted:
-                width = usual if tracks.files is None else labels.width[row_of[at]]
-                view, pixels = _shrunk(image, _STORED_WIDTH / width)
-                write_picture(self.folder / self._name(at), pixels)
-                written.add(at)
-                if at in row_of:
-                    xy = through(np.linalg.inv(view), labels.xy[row_of[at]])
-                    entries[at] = self._add_person(at, pixels, xy)
-                    entries[at] |= {"frame": int(tracks.frame[at]), **fields}
+        for index, image in replay(recording, tracks):
+            if index in wanted:
+                width = median_width if tracks.files is None else labels.width[row_of[index]]
+                affine, pixels = _shrink(image, _SHOULDER_PIXELS / width)
+                write_picture(self.folder / self._name(index), pixels)
+                written.add(index)
+                if index in row_of:
+                    xy = through(np.linalg.inv(affine), labels.xy[row_of[index]])
+                    entries[index] = self._add_person(index, pixels, xy)
+                    entries[index] |= {"frame": int(tracks.frame[index]), **fields}
         if offsets:
             mean = f"images/{self._recordings}_mean.jpg"
             picture = next(iter(video_means(recording).values()))
-            write_picture(self.folder / mean, _shrunk(picture, _STORED_WIDTH / usual)[1])
-            for at, entry in entries.items():
-                near = {later: min(max(at + later, 0), last) for later in offsets}
-                names = {later: self._name(p if p in written else at) for later, p in near.items()}
+            write_picture(self.folder / mean, _shrink(picture, _SHOULDER_PIXELS / median_width)[1])
+            for index, entry in entries.items():
+                near = {offset: min(max(index + offset, 0), last) for offset in offsets}
+                names = {
+                    offset: self._name(p if p in written else index) for offset, p in near.items()
+                }
                 entry |= {"neighbour_files": names, "mean_file": mean}
 
-    def _name(self, place: int, folder: str = "images", suffix: str = ".jpg") -> str:
-        return f"{folder}/{self._recordings}_{place:06d}{suffix}"
+    def _name(self, index: int, folder: str = "images", suffix: str = ".jpg") -> str:
+        return f"{folder}/{self._recordings}_{index:06d}{suffix}"
 
-    def _add_person(self, place: int, pixels: np.ndarray, xy: np.ndarray) -> dict[str, Any]:
+    def _add_person(self, index: int, pixels: np.ndarray, xy: np.ndarray) -> dict[str, Any]:
         number, (height, width) = len(self.images) + 1, pixels.shape[:2]
-        entry = {"id": number, "file_name": self._name(place), "width": width, "height": height}
+        entry = {"id": number, "file_name": self._name(index), "width": width, "height": height}
         if self.masker:
-            entry["mask_file"] = self._name(place, "masks", ".png")
+            entry["mask_file"] = self._name(index, "masks", ".png")
             mask = mask_of(self.masker, Picture.from_rgb(pixels), xy[None])
             write_picture(self.folder / str(entry["mask_file"]), mask)
         corner, extent = np.nanmin(xy, axis=0), np.nanmax(xy, axis=0) - np.nanmin(xy, axis=0)
@@ -99,6 +110,7 @@ class CocoSet:
         return entry
 
     def finish(self, description: str) -> None:
+        """Write `keypoints.json`."""
         coco = {
             "info": {"description": description, "kinesic_version": VERSION},
             "licenses": [],
@@ -109,7 +121,8 @@ class CocoSet:
         (self.folder / "keypoints.json").write_text(json.dumps(coco))
 
 
-def _shrunk(image: Picture, zoom: float) -> tuple[np.ndarray, np.ndarray]:
+def _shrink(image: Picture, zoom: float) -> tuple[np.ndarray, np.ndarray]:
+    """The affine map (3, 3) from the shrunk picture to `image`, and its pixels. Never enlarges."""
     width, height = (max(round(side * min(zoom, 1)), 1) for side in image.size)
-    view = rescaling(image.size[0] / width, image.size[1] / height)
-    return view, image.crop(view, (width, height))
+    affine = rescaling(image.size[0] / width, image.size[1] / height)
+    return affine, image.crop(affine, (width, height))

@@ -9,8 +9,8 @@ from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_folder
 from kinesic.io.sources import existing_paths, open_footage
 from kinesic.labelling.coco_set import OWN_FILES, CocoSet
-from kinesic.labelling.select import varied
-from kinesic.labelling.teacher import ask_file, ask_model
+from kinesic.labelling.select import select_diverse
+from kinesic.labelling.teacher import label_with_file, label_with_model
 from kinesic.models.model import ACCURATE
 from kinesic.results.formats.choose import holds_tracks
 from kinesic.tracking.options import Progress
@@ -18,15 +18,24 @@ from kinesic.tracking.options import Progress
 
 @dataclass(frozen=True)
 class Labelling:
+    """The settings of `kinesic label`."""
+
     teacher: str = ACCURATE
+    """A model, another tracker's output file, or a folder with such a file for each video."""
     flipped: Path | None = None
+    """That tracker's output for the mirrored videos."""
     neighbours: int = 1
+    """Frames to store on each side of a labelled one."""
     most: int = 500
+    """The limit on labelled frames for each video."""
     fps: float | None = None
+    """For folders of frames."""
 
 
 @dataclass(frozen=True)
-class Labelled:
+class VideoSummary:
+    """How many frames a video has, how many have trusted labels, and how many were kept."""
+
     video: Path
     frames: int
     trusted: int
@@ -37,37 +46,49 @@ class Labelled:
 def label(
     videos: Sequence[Path],
     output: Path,
-    how: Labelling,
+    settings: Labelling,
     overwrite: bool = False,
     progress: Progress | None = None,
-) -> Iterator[Labelled]:
+) -> Iterator[VideoSummary]:
+    """Label `videos` with a teacher, and write them as a COCO set in the folder `output`.
+
+    Yields:
+        A summary after each video. The folder appears only once the iterator is exhausted.
+
+    Raises:
+        KinesicError: If no frame has trusted labels, or `output` may not be replaced.
+    """
     videos = existing_paths(videos)
-    is_model = how.teacher in (ACCURATE, "default") or how.teacher.lower().endswith(".onnx")
-    if is_model and how.flipped:
+    is_model = settings.teacher in (ACCURATE, "default") or settings.teacher.lower().endswith(
+        ".onnx"
+    )
+    if is_model and settings.flipped:
         raise KinesicError("--flipped goes with another tracker's file: a model flips by itself")
-    model = BodyEstimator.open(pose=how.teacher if is_model else ACCURATE)
-    files = [] if is_model else _file_for_each(videos, Path(how.teacher))
-    flipped = _file_for_each(videos, how.flipped) if how.flipped else [None] * len(videos)
-    offsets = [later for later in range(-how.neighbours, how.neighbours + 1) if later]
+    model = BodyEstimator.open(pose=settings.teacher if is_model else ACCURATE)
+    files = [] if is_model else _file_for_each(videos, Path(settings.teacher))
+    flipped = _file_for_each(videos, settings.flipped) if settings.flipped else [None] * len(videos)
+    offsets = [offset for offset in range(-settings.neighbours, settings.neighbours + 1) if offset]
     teachers = set()
     with atomic_folder(output, overwrite, OWN_FILES, videos) as partial:
-        labelled = CocoSet(partial, offsets, model)
-        for at, video in enumerate(videos):
-            with open_footage(video, how.fps, stills=video.is_dir() and not how.fps) as recording:
+        dataset = CocoSet(partial, offsets, model)
+        for index, video in enumerate(videos):
+            with open_footage(
+                video, settings.fps, stills=video.is_dir() and not settings.fps
+            ) as recording:
                 if is_model:
-                    lesson = ask_model(recording, model, progress)
+                    taught = label_with_model(recording, model, progress)
                 else:
-                    lesson = ask_file(recording, files[at], flipped[at])
-                kept = varied(lesson.labels, how.most)
-                fields = {"group": video.resolve().stem, "model_labelled_by": lesson.teacher}
-                labelled.add(recording, lesson.tracks, kept, fields)
-            teachers.add(lesson.teacher)
-            counts = len(lesson.tracks.frame), len(lesson.labels.places), len(kept.places)
-            yield Labelled(video, *counts, lesson.tracks.damage)
-        if not labelled.images:
+                    taught = label_with_file(recording, files[index], flipped[index])
+                kept = select_diverse(taught.labels, settings.most)
+                fields = {"group": video.resolve().stem, "model_labelled_by": taught.teacher}
+                dataset.add(recording, taught.tracks, kept, fields)
+            teachers.add(taught.teacher)
+            frames, trusted = len(taught.tracks.frame), len(taught.labels.frame_index)
+            yield VideoSummary(video, frames, trusted, len(kept.frame_index), taught.tracks.damage)
+        if not dataset.images:
             raise KinesicError("the teacher is sure of nobody's shoulders and arms in any frame")
         by = teachers.pop() if len(teachers) == 1 else "the trackers that each picture names"
-        labelled.finish(f"Keypoints model-labelled by {by}. Masks model-labelled by kinesic.")
+        dataset.finish(f"Keypoints model-labelled by {by}. Masks model-labelled by kinesic.")
 
 
 def _file_for_each(videos: Sequence[Path], given: Path) -> list[Path]:
@@ -76,10 +97,10 @@ def _file_for_each(videos: Sequence[Path], given: Path) -> list[Path]:
     if holds_tracks(given) and len(videos) == 1:
         return [given]
     files = []
-    held = [path for path in given.iterdir() if holds_tracks(path)] if given.is_dir() else []
+    candidates = [path for path in given.iterdir() if holds_tracks(path)] if given.is_dir() else []
     for video in videos:
         stem = video.resolve().stem
-        found = [p for p in held if stem == p.stem or p.stem.startswith(f"{stem}DLC")]
+        found = [p for p in candidates if stem == p.stem or p.stem.startswith(f"{stem}DLC")]
         if len(found) != 1:
             raise KinesicError(f"{given} must be a folder with one file of tracks named {stem}")
         files += found

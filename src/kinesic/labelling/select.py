@@ -1,4 +1,4 @@
-"""Which of a teacher's labels to trust, and which frames are worth keeping."""
+"""Which of a teacher's labels to trust, and which frames to keep. Widths are shoulder widths."""
 
 from dataclasses import dataclass
 
@@ -7,70 +7,86 @@ import numpy as np
 from kinesic.core.skeleton import ELBOWS, OTHER_SIDE, SHOULDERS, WRISTS, box_of
 from kinesic.results.body import BodyTracks
 
-_LEAST_CONFIDENCE = 0.6
-_FLIP_AGREEMENT, _TIME_AGREEMENT = 0.1, 0.1
-_NEW_POSE = 0.08
-"""These three are in shoulder widths."""
-_LONGEST_STEP = 0.11
+_MIN_CONFIDENCE = 0.6
+_FLIP_TOLERANCE_WIDTHS, _MOTION_TOLERANCE_WIDTHS = 0.1, 0.1
+"""How far a joint may lie from the mirror image's, and from its neighbours' midpoint."""
+_NEW_POSE_WIDTHS = 0.08
+"""How far an elbow or wrist must move for a pose to count as different."""
+_MAX_FRAME_GAP_SECONDS = 0.11
 
 
 @dataclass(frozen=True)
 class Labels:
     """The main person's trusted joints in some frames of a recording."""
 
-    places: np.ndarray
-    """In the timeline of the teacher's tracks."""
+    frame_index: np.ndarray
+    """(frames,): indices into the timeline of the teacher's tracks."""
     xy: np.ndarray
     """(frames, joints, 2), NaN where a joint has no label."""
     width: np.ndarray
-    """Of the shoulders, in each frame."""
+    """(frames,): the shoulder width in pixels."""
 
     def __getitem__(self, rows: np.ndarray) -> "Labels":
-        return Labels(self.places[rows], self.xy[rows], self.width[rows])
+        return Labels(self.frame_index[rows], self.xy[rows], self.width[rows])
 
 
 def main_joints(tracks: BodyTracks) -> tuple[np.ndarray, np.ndarray]:
-    """The first person's joints in each frame, without those filled in, and their confidence."""
+    """The first person's joints (frames, joints, 2) and their confidence (frames, joints).
+
+    Joints that smoothing filled in are NaN.
+    """
     main = tracks.person(int(tracks.people[0]))
     return np.where(main.filled[:, 0, :, None], np.nan, main.xy[:, 0]), main.confidence[:, 0]
 
 
 def unflipped(xy: np.ndarray, width: int) -> np.ndarray:
-    """Joints that were found in the mirror image, as joints of the picture itself."""
+    """Map joints (frames, joints, 2) back from a mirrored image that is `width` pixels wide."""
     return xy[:, OTHER_SIDE] * (-1, 1) + (width - 1, 0)
 
 
-def trusted(tracks: BodyTracks, flipped: np.ndarray | None) -> Labels:
-    """`flipped` is the teacher's second opinion, from the mirror image."""
+def trusted_labels(tracks: BodyTracks, flipped: np.ndarray | None) -> Labels:
+    """Keep the joints that are confident, smooth over time, and the same in the mirror image.
+
+    Args:
+        tracks: The teacher's output.
+        flipped: Its joints (frames, joints, 2) for the mirrored video, mapped back; or None.
+
+    Returns:
+        The frames in which both shoulders and at least one elbow or wrist remain.
+    """
     xy, confidence = main_joints(tracks)
     width = np.array([box_of(pose)[2] for pose in xy])
-    good = confidence >= _LEAST_CONFIDENCE
+    good = confidence >= _MIN_CONFIDENCE
     if flipped is not None:
-        good &= np.linalg.norm(xy - flipped, axis=-1) <= _FLIP_AGREEMENT * width[:, None]
+        good &= np.linalg.norm(xy - flipped, axis=-1) <= _FLIP_TOLERANCE_WIDTHS * width[:, None]
     if tracks.files is None and len(xy) > 2:
-        good[1:-1] &= _steady(xy, width, tracks.time, tracks.shot)
+        good[1:-1] &= _is_smooth(xy, width, tracks.time, tracks.shot)
     xy = np.where(good[..., None], xy, np.nan)
     usable = good[:, SHOULDERS].all(axis=1) & good[:, ELBOWS + WRISTS].any(axis=1) & (width > 0)
     return Labels(np.arange(len(xy)), xy, width)[np.flatnonzero(usable)]
 
 
-def _steady(xy: np.ndarray, width: np.ndarray, time: np.ndarray, shot: np.ndarray) -> np.ndarray:
-    """A joint must lie between where it was and where it will be. Fast ones get more room."""
+def _is_smooth(xy: np.ndarray, width: np.ndarray, time: np.ndarray, shot: np.ndarray) -> np.ndarray:
+    """Whether each joint lies near the midpoint of its neighbours in time: (frames - 2, joints).
+
+    The tolerance grows with the joint's speed. Joints beside a cut or a gap always pass.
+    """
     before, now, after = xy[:-2], xy[1:-1], xy[2:]
-    room = _TIME_AGREEMENT * width[1:-1, None] + 0.25 * np.linalg.norm(after - before, axis=-1)
-    comparable = (time[2:] - time[:-2] <= 2 * _LONGEST_STEP) & (shot[2:] == shot[:-2])
-    return (np.linalg.norm(now - (before + after) / 2, axis=-1) <= room) | ~comparable[:, None]
+    travel = np.linalg.norm(after - before, axis=-1)
+    limit = _MOTION_TOLERANCE_WIDTHS * width[1:-1, None] + 0.25 * travel
+    comparable = (time[2:] - time[:-2] <= 2 * _MAX_FRAME_GAP_SECONDS) & (shot[2:] == shot[:-2])
+    return (np.linalg.norm(now - (before + after) / 2, axis=-1) <= limit) | ~comparable[:, None]
 
 
-def varied(labels: Labels, most: int) -> Labels:
-    """Again and again, the frame whose arms are least like those of all that were taken."""
+def select_diverse(labels: Labels, limit: int) -> Labels:
+    """Choose up to `limit` frames by farthest-point sampling on the elbows and wrists."""
     neck = labels.xy[:, SHOULDERS].mean(axis=1, keepdims=True)
     arms = (labels.xy[:, ELBOWS + WRISTS] - neck) / labels.width[:, None, None]
     novelty, taken = np.full(len(arms), np.inf), list[int]()
-    while len(taken) < most and novelty.max(initial=0) >= _NEW_POSE:
+    while len(taken) < limit and novelty.max(initial=0) >= _NEW_POSE_WIDTHS:
         taken.append(int(novelty.argmax()))
-        apart = np.linalg.norm(arms - arms[taken[-1]], axis=-1)
-        # A joint that only one of the two frames has makes them a little different.
-        apart[np.isnan(arms[..., 0]) != np.isnan(arms[taken[-1], :, 0])] = _NEW_POSE
-        novelty = np.minimum(novelty, np.nan_to_num(apart).max(axis=1))
+        distance = np.linalg.norm(arms - arms[taken[-1]], axis=-1)
+        # A joint that is labelled in only one of the two frames just counts as a new pose.
+        distance[np.isnan(arms[..., 0]) != np.isnan(arms[taken[-1], :, 0])] = _NEW_POSE_WIDTHS
+        novelty = np.minimum(novelty, np.nan_to_num(distance).max(axis=1))
     return labels[np.sort(np.array(taken, int))]

@@ -1,4 +1,4 @@
-"""Asking a teacher: one of our models, or another tracker's output file."""
+"""Getting labels from a teacher: one of our models, or another tracker's output file."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.core.skeleton import OTHER_SIDE
-from kinesic.labelling.select import Labels, main_joints, trusted, unflipped
+from kinesic.labelling.select import Labels, main_joints, trusted_labels, unflipped
 from kinesic.results.base import Timeline
 from kinesic.results.body import BodyTracks
 from kinesic.results.formats.choose import read_tracks
@@ -20,46 +20,58 @@ from kinesic.tracking.options import Options, Progress
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TeacherOutput:
+    """A teacher's tracks of one recording, and the part of them that can be trusted."""
+
     teacher: str
+    """Its name, for the credit in the labelled set."""
     tracks: BodyTracks
     labels: Labels
 
 
-def ask_model(
+def label_with_model(
     recording: Recording[Picture], model: BodyEstimator, progress: Progress | None = None
-) -> Lesson:
+) -> TeacherOutput:
+    """Track the main person with `model`, checking it against the mirrored recording."""
     options = Options(person=0, raw=True, stills=bool(np.isnan(recording.times[0])))
     tracks = track(recording, model, options, progress)
     flipped = None
-    # Such a model has compared both images already, and its confidence falls where they differ.
+    # A symmetric model already runs on both images, and lowers its confidence where they differ.
     if not model.is_symmetric():
         mirror = BodyEstimator(model.finder.model, model.pose, mirrored=True)
         flipped = main_joints(track(recording, mirror, options, progress))[0][:, OTHER_SIDE]
-    return Lesson(f"kinesic's {model.pose.card.name}", tracks, trusted(tracks, flipped))
+    return TeacherOutput(
+        f"kinesic's {model.pose.card.name}", tracks, trusted_labels(tracks, flipped)
+    )
 
 
-def ask_file(recording: Recording[Picture], file: Path, flipped_file: Path | None) -> Lesson:
-    """`flipped_file` is the same tracker's output for the mirrored video."""
-    tracks, flipped = bodies_in(file, recording), None
+def label_with_file(
+    recording: Recording[Picture], file: Path, flipped_file: Path | None
+) -> TeacherOutput:
+    """Read another tracker's `file`. `flipped_file` is its output for the mirrored video."""
+    tracks, flipped = read_body_tracks(file, recording), None
     if flipped_file is not None:
-        flipped = unflipped(main_joints(bodies_in(flipped_file, recording))[0], recording.size[0])
-    return Lesson(f"the tracker that wrote {file.name}", tracks, trusted(tracks, flipped))
+        flipped = unflipped(
+            main_joints(read_body_tracks(flipped_file, recording))[0], recording.size[0]
+        )
+    return TeacherOutput(
+        f"the tracker that wrote {file.name}", tracks, trusted_labels(tracks, flipped)
+    )
 
 
-def bodies_in(file: Path, recording: Recording[Picture]) -> BodyTracks:
-    """A file's tracks, with a row for every frame of the recording."""
+def read_body_tracks(file: Path, recording: Recording[Picture]) -> BodyTracks:
+    """Read a file of body tracks onto a timeline with every frame of the recording."""
     tracks = read_tracks(file, Known(recording.path, look_at=lambda _: recording))
     if not isinstance(tracks, BodyTracks):
         raise KinesicError(f"{file} holds heads, not bodies")
-    times, places = recording.times, tracks.frame
+    times, frame_index = recording.times, tracks.frame
     if file.suffix.lower() == ".pose":
-        places = np.searchsorted((times[1:] + times[:-1]) / 2, tracks.time)
-    if places[-1] >= len(times) or tracks.time[-1] > times[-1] + 1:
+        frame_index = np.searchsorted((times[1:] + times[:-1]) / 2, tracks.time)
+    if frame_index[-1] >= len(times) or tracks.time[-1] > times[-1] + 1:
         raise KinesicError(f"{file} runs on past the end of {recording.path}")
     shot = np.zeros(len(times), int)
-    shot[places] = tracks.shot
+    shot[frame_index] = tracks.shot
     names = ("",) * len(times) if np.isnan(times[0]) else None
     timeline = Timeline(np.arange(len(times)), times, np.maximum.accumulate(shot), names)
-    rows = places[tracks.row_frame]
+    rows = frame_index[tracks.row_frame]
     return BodyTracks(timeline, rows, tracks.row_person, tracks.row_fields, tracks.about)

@@ -22,7 +22,7 @@ from kinesic.datasets.labelled import with_arms
 from kinesic.datasets.youtube_pose import ORDER
 from kinesic.io.pictures import write_picture
 from kinesic.io.sources import open_footage
-from kinesic.labelling.select import main_joints, trusted
+from kinesic.labelling.select import main_joints, trusted_labels
 from kinesic.models.model import ACCURATE
 from kinesic.results.replay import replay
 from kinesic.synth.photo import blended
@@ -106,14 +106,14 @@ def _cut_out(
     """The picture, the person's mask and the trusted joints, at our rate and scale."""
     with open_footage(clip, None, False) as recording:
         tracks = track(recording, teacher, Options(person=0))
-        labels, poses = trusted(tracks, None), main_joints(tracks)[0]
-        if not len(labels.places):
+        labels, poses = trusted_labels(tracks, None), main_joints(tracks)[0]
+        if not len(labels.frame_index):
             return
         x, y, width = np.median([box_of(xy) for xy in labels.xy], axis=0)
         step, floor = width / SHOULDER_PIXELS, min(recording.size[1] - 1, y + 2 * width)
         view = view_around((x - 0.4 * width, floor - step * _SIZE[1] / 2), step, _SIZE)
         sure = np.full_like(poses, np.nan)
-        sure[labels.places] = labels.xy
+        sure[labels.frame_index] = labels.xy
         poses, sure = (through(np.linalg.inv(view), xy) for xy in (poses, sure))
         sure[~inside(sure, _SIZE)] = np.nan
         ticks = np.arange(tracks.time[0], tracks.time[-1] + 1e-6, 1 / RATE)

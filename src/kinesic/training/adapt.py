@@ -17,9 +17,9 @@ from kinesic.evaluate.body_predictions import run_on
 from kinesic.evaluate.body_score import BodyScore, files_of, score_bodies
 from kinesic.io.atomic import atomic_output, check_output
 from kinesic.labelling.coco_set import CocoSet
-from kinesic.labelling.own_labels import own_joints, with_own
-from kinesic.labelling.select import Labels, varied
-from kinesic.labelling.teacher import ask_model
+from kinesic.labelling.own_labels import merge_user_labels, read_user_joints
+from kinesic.labelling.select import Labels, select_diverse
+from kinesic.labelling.teacher import label_with_model
 from kinesic.models.model import ACCURATE, WEIGHTS, Model
 from kinesic.tracking.options import Progress
 from kinesic.training.engine.checkpoint import Checkpoint
@@ -66,19 +66,22 @@ def adapt(
 ) -> list[Check]:
     check_output(output, overwrite, recording.input_files())
     teacher, base = BodyEstimator.open(pose=ACCURATE), BodyEstimator.open()
-    lesson = ask_model(recording, teacher, progress)
+    lesson = label_with_model(recording, teacher, progress)
     kinds = {"teacher": lesson.labels}
     if labels is not None:
-        own = with_own(lesson, own_joints(labels, recording, lesson))
-        kinds = {"own": own, "teacher": lesson.labels[~np.isin(lesson.labels.places, own.places)]}
+        own = merge_user_labels(lesson, read_user_joints(labels, recording, lesson))
+        kinds = {
+            "own": own,
+            "teacher": lesson.labels[~np.isin(lesson.labels.frame_index, own.frame_index)],
+        }
     held_out = _held_out(len(lesson.tracks.frame), lesson.tracks.files is not None)
     with tempfile.TemporaryDirectory(prefix="kinesic-") as scratch:
         data, sizes = Path(scratch), {}
         for kind, found in kinds.items():
             for part, wanted in (("train", ~held_out), ("check", held_out)):
-                chosen: Labels = found[wanted[found.places]]
-                if len(chosen.places) > _MOST_FRAMES:
-                    chosen = varied(chosen, _MOST_FRAMES)
+                chosen: Labels = found[wanted[found.frame_index]]
+                if len(chosen.frame_index) > _MOST_FRAMES:
+                    chosen = select_diverse(chosen, _MOST_FRAMES)
                 written = CocoSet(data / kind / part, masker=teacher if part == "train" else None)
                 written.add(recording, lesson.tracks, chosen, {"group": "me"})
                 written.finish(kind)
