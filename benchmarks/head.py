@@ -21,9 +21,9 @@ from kinesic.io.depth.biwi import read_biwi_depth
 from kinesic.synth.depth_set import SceneSet
 from kinesic.synth.head_clip import CAMERA, HeadClip, record, sensor_around
 from kinesic.synth.ict import load_ict
-from kinesic.synth.rooms import Odds, add_room, random_scene
+from kinesic.synth.rooms import SceneProbabilities, add_room, random_scene
 from kinesic.synth.scene import Scene
-from kinesic.synth.sensor import Sensor, photograph
+from kinesic.synth.sensor import Sensor, capture_depth
 from kinesic.synth.sitter import add_hand, add_seat
 
 KINECT = kinesic.Camera(575.816, 575.816, 320, 240, size=(640, 480))
@@ -43,9 +43,11 @@ def write_frames(folder, frames, camera):
     return folder
 
 
-def rendered_stills(setup, name, odds, count):
+def rendered_stills(setup, name, probabilities, count):
     """Tracks, and the true poses of each scene."""
-    scenes = SceneSet(UNSEEN_SEED, KINECT.size, setup.data / "depth/ict_head", KINECT, odds=odds)
+    scenes = SceneSet(
+        UNSEEN_SEED, KINECT.size, setup.data / "depth/ict_head", KINECT, probabilities=probabilities
+    )
     images, heads = zip(*map(scenes.scene, range(count)), strict=True)
     folder = write_frames(setup.scratch / name, (image.values for image in images), KINECT)
     return kinesic.track_head(folder, stills=True), heads
@@ -101,7 +103,7 @@ def kinect2(setup):
 
 def rooms(setup):
     """heads within 20 mm, in rooms with a headrest, a nearer hand and other people"""
-    tracks, heads = rendered_stills(setup, "rooms", Odds(0, 1, 1, 1, 1), 400)
+    tracks, heads = rendered_stills(setup, "rooms", SceneProbabilities(0, 1, 1, 1, 1), 400)
     found = np.array(
         [nearest(tracks, at, pose) for at, poses in enumerate(heads) for pose in poses]
     )
@@ -148,7 +150,7 @@ def _is_in_view(depth, pose):
 def _pasted(rng, model, depth, place):
     beside = place * 1.4 + (rng.choice([-1, 1]) * rng.uniform(420, 520), 0, 0)
     scene, seat, pose = (
-        random_scene(rng, model, KINECT, Odds(0, 0, 0, 0, 0), beside),
+        random_scene(rng, model, KINECT, SceneProbabilities(0, 0, 0, 0, 0), beside),
         Scene(),
         np.eye(4),
     )
@@ -160,13 +162,13 @@ def _pasted(rng, model, depth, place):
         place * 0.75 + (rng.choice([-1, 1]) * rng.uniform(110, 190), 60, 0),
     )
     add_room(rng, scene, KINECT, [place, beside])
-    room = photograph(rng, scene, KINECT, Sensor.random(rng, "structured-light")).values
+    room = capture_depth(rng, scene, KINECT, Sensor.random(rng, "structured-light")).values
     return np.where((depth > 0) & ((depth < room) | (room == 0)), depth, room)
 
 
 def invented(setup):
     """frames in which a head is reported"""
-    tracks, _ = rendered_stills(setup, "empty", Odds(nobody=1, room=1), 500)
+    tracks, _ = rendered_stills(setup, "empty", SceneProbabilities(nobody=1, room=1), 500)
     show(
         "empty rooms, most with a decoy",
         f"{np.isfinite(tracks.confidence).any(axis=1).sum()} of 500",

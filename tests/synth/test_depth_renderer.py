@@ -11,7 +11,7 @@ from kinesic.synth.ict import load_ict
 from kinesic.synth.raster import CUBE, CYLINDER, SPHERE
 from kinesic.synth.rooms import random_angles
 from kinesic.synth.scene import Material, Mesh, Scene
-from kinesic.synth.sensor import Sensor, photograph
+from kinesic.synth.sensor import Sensor, capture_depth
 from kinesic.synth.simple_head import simple_head
 from kinesic.synth.sitter import Sitter
 
@@ -53,7 +53,7 @@ def test_the_nose_is_where_the_pose_says(distortion):
     rng, pose = np.random.default_rng(0), rigid(from_angles(25, -15, 10), (110, 40, 700))
     scene = Sitter.random(rng, simple_head(), plain=True).posed(pose, np.eye(3))
     camera = Camera(300, 310, 80, 60, distortion, (160, 120))
-    points = points_of(photograph(rng, scene, camera, Sensor()).values, camera)
+    points = points_of(capture_depth(rng, scene, camera, Sensor()).values, camera)
     own = (points - pose[:3, 3]) @ pose[:3, :3]
     face = own[np.abs(own[:, 1]) < 50]
     np.testing.assert_allclose(face[np.argmin(face[:, 2])], NOSE_TIP, atol=4)
@@ -67,16 +67,16 @@ def measured(sensor, depth, material=Material.HARD):
 def test_what_sensors_do():
     wall = np.full((100, 200), 1000.0)
     post = np.where(np.abs(np.arange(200) - 100) < 20, wall, 2 * wall)
-    noisy = Sensor(growth=2, grain=2)
+    noisy = Sensor(noise_power=2, white_noise=2)
     assert [measured(noisy, z * wall).std() for z in (1, 2)] == pytest.approx([2, 8], rel=0.1)
-    steps = np.diff(np.unique(measured(Sensor(step=3), 2 * wall + np.arange(200) - 100)))
+    steps = np.diff(np.unique(measured(Sensor(disparity_step=3), 2 * wall + np.arange(200) - 100)))
     assert steps.mean() == pytest.approx(12, rel=0.1)
     shadow = np.flatnonzero(measured(Sensor(baseline=80), post)[0] == 0)
     assert (shadow[0], len(shadow)) == pytest.approx((120, 500 * 80 / 2000), abs=1)
     patchy = Sensor(hair_holes=0.4)
     assert np.mean(measured(patchy, wall, Material.HAIR) == 0) == pytest.approx(0.4, abs=0.08)
     assert measured(patchy, wall).all()
-    flying = measured(Sensor(flying=1), post)
+    flying = measured(Sensor(flying_pixels=1), post)
     assert set(np.nonzero((flying > 1000) & (flying < 2000))[1]) == {80, 81, 119, 120}
 
 

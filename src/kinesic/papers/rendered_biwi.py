@@ -10,11 +10,11 @@ from kinesic.io.depth.colour import ColourCamera
 from kinesic.io.pictures import write_picture
 from kinesic.synth.colour import colour_picture, random_palette
 from kinesic.synth.head_model import HeadModel
-from kinesic.synth.rooms import Odds, random_scene
+from kinesic.synth.rooms import SceneProbabilities, random_scene
 from kinesic.synth.scene import Scene
-from kinesic.synth.sensor import Sensor, photograph
+from kinesic.synth.sensor import Sensor, capture_depth
 from kinesic.tracking.options import Progress
-from kinesic.training.tasks.head.scenes import cut_out
+from kinesic.training.tasks.head.scenes import keep_box_around
 
 SEQUENCES = 24
 DEPTH_CAMERA = Camera(287.908, 287.908, 159.75, 119.75, size=(320, 240))
@@ -22,29 +22,29 @@ COLOUR_CAMERA = ColourCamera(
     Camera(258.84, 258.84, 159.75, 120, size=(320, 240)),
     rigid(from_angles(0.5, -0.3, 0.2), (-25, 1, -2)),
 )
-_ODDS = Odds(nobody=0, other_people=0, hand=0.05, headrest=0, room=0)
+_PROBABILITIES = SceneProbabilities(nobody=0, other_people=0, hand=0.05, headrest=0, room=0)
 
 
 def write_sequences(folder: Path, model: HeadModel, scenes: int, progress: Progress | None) -> None:
     """Every frame shows a new person, about a metre away."""
     for sequence in range(1, SEQUENCES + 1):
-        (own := folder / f"{sequence:02d}").mkdir()
-        _write_calibration(own / "depth.cal", DEPTH_CAMERA, np.eye(4))
-        _write_calibration(own / "rgb.cal", COLOUR_CAMERA.camera, COLOUR_CAMERA.from_depth)
+        (recording := folder / f"{sequence:02d}").mkdir()
+        _write_calibration(recording / "depth.cal", DEPTH_CAMERA, np.eye(4))
+        _write_calibration(recording / "rgb.cal", COLOUR_CAMERA.camera, COLOUR_CAMERA.from_depth)
         for number in range(scenes):
             _write_frame(
-                own / f"frame_{number:05d}", np.random.default_rng([sequence, number]), model
+                recording / f"frame_{number:05d}", np.random.default_rng([sequence, number]), model
             )
         if progress:
             progress(sequence, SEQUENCES)
 
 
 def _write_frame(stem: Path, rng: np.random.Generator, model: HeadModel) -> None:
-    place = rng.uniform((-220, -130, 750), (220, 130, 1250))
-    scene = random_scene(rng, model, DEPTH_CAMERA, _ODDS, place)
-    depth = photograph(rng, scene, DEPTH_CAMERA, Sensor.random(rng, "structured-light")).values
+    position = rng.uniform((-220, -130, 750), (220, 130, 1250))
+    scene = random_scene(rng, model, DEPTH_CAMERA, _PROBABILITIES, position)
+    depth = capture_depth(rng, scene, DEPTH_CAMERA, Sensor.random(rng, "structured-light")).values
     if rng.random() < 0.4:
-        cut_out(rng, depth, DEPTH_CAMERA, place)
+        keep_box_around(rng, depth, DEPTH_CAMERA, position)
     light = rng.normal((0, -0.3, -1), 0.35)
     seen = Scene().include(scene, COLOUR_CAMERA.from_depth)
     picture = colour_picture(
@@ -52,7 +52,7 @@ def _write_frame(stem: Path, rng: np.random.Generator, model: HeadModel) -> None
     )
     write_picture(Path(f"{stem}_depth.png"), depth)
     write_picture(Path(f"{stem}_rgb.png"), picture)
-    Path(f"{stem}_pose.txt").write_text(_blocks(scene.heads[0][:3, :3], place))
+    Path(f"{stem}_pose.txt").write_text(_blocks(scene.heads[0][:3, :3], position))
 
 
 def _write_calibration(path: Path, camera: Camera, pose: np.ndarray) -> None:

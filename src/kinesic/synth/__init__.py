@@ -1,1 +1,1 @@
-"""Renderers and sensor noise."""
+"""Synthetic data: a drawn figure, a depth renderer with sensor noise, and picture augmentation."""

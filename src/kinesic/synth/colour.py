@@ -10,6 +10,7 @@ _DARK_SKIN, _LIGHT_SKIN = np.array([85.0, 55, 40]), np.array([245.0, 205, 180])
 
 
 def random_palette(rng: np.random.Generator) -> np.ndarray:
+    """An RGB colour for each material: (materials, 3)."""
     palette = rng.uniform(20, 235, (len(Material), 3))
     palette[Material.SKIN] = _DARK_SKIN + rng.random() * (_LIGHT_SKIN - _DARK_SKIN)
     palette[Material.HAIR] = rng.uniform(15, 190) * np.array([1, 0.8, 0.6])
@@ -19,10 +20,14 @@ def random_palette(rng: np.random.Generator) -> np.ndarray:
 def colour_picture(
     scene: Scene, camera: Camera, palette: np.ndarray, light: np.ndarray
 ) -> np.ndarray:
-    """`light` points at the lamp, or is zero for no shading."""
+    """Render (height, width, 3) RGB. `light` is a unit vector towards the lamp, or zero."""
     depth, material = scene.render(camera)
-    pixel = np.maximum(depth, 1) / camera.fx
-    right, down = (cv2.Sobel(depth, -1, x, 1 - x, ksize=1, scale=0.5) / pixel for x in (1, 0))
-    facing = (light[0] * right + light[1] * down - light[2]) / np.sqrt(right**2 + down**2 + 1)
+    pixel_mm = np.maximum(depth, 1) / camera.fx
+    slope_x, slope_y = (
+        cv2.Sobel(depth, -1, x, 1 - x, ksize=1, scale=0.5) / pixel_mm for x in (1, 0)
+    )
+    facing = (light[0] * slope_x + light[1] * slope_y - light[2]) / np.sqrt(
+        slope_x**2 + slope_y**2 + 1
+    )
     shade = 1 - 0.6 * (np.linalg.norm(light) - facing.clip(0))
     return (palette.astype(np.float32)[material] * shade[..., None]).clip(0, 255).astype(np.uint8)

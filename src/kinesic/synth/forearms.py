@@ -11,8 +11,8 @@ import numpy as np
 
 from kinesic.core.skeleton import ELBOWS, WRISTS
 
-_REACH = 0.5
-"""Shoulder widths around a hand that move with it, as a standard deviation."""
+_SIGMA_WIDTHS = 0.5
+"""The standard deviation of the area that moves with a hand, in shoulder widths."""
 
 
 @dataclass(frozen=True)
@@ -20,45 +20,48 @@ class HandPull:
     """A smooth warp that carries each hand along its forearm, and a little aside."""
 
     hands: np.ndarray
-    """Where they end up, as (hands, 2)."""
+    """(hands, 2): where they end up, in pixels."""
     shifts: np.ndarray
+    """(hands, 2): how far they move."""
     reach: float
+    """The standard deviation of the warp's Gaussian, in pixels."""
 
     @classmethod
     def random(cls, rng: np.random.Generator, xy: np.ndarray, width: float) -> "HandPull":
-        """`xy` is NaN for joints that are not seen."""
+        """A warp for the joints `xy` (joints, 2), NaN where unseen, and a shoulder `width`."""
         forearms = xy[WRISTS] - xy[ELBOWS]
-        # One that points at the camera changes little.
+        # A foreshortened forearm is stretched less.
         along = forearms / np.hypot(*forearms.T).clip(0.5 * width)[:, None]
         longer = rng.normal(0.07, 0.16, (2, 1)).clip(-0.2, 0.38)
         shifts = width * (longer * along + rng.normal(0, 0.04, (2, 2)))
         hands = xy[WRISTS] + 0.2 * width * along + shifts
-        # Two hands in one place would add up their shifts, and fold the picture.
-        together = np.exp(-np.square((hands[0] - hands[1]) / (2 * _REACH * width)).sum())
-        shifts /= 1 + np.nan_to_num(together)
+        # Reduce the shifts of hands that overlap: their sum would fold the picture.
+        overlap = np.exp(-np.square((hands[0] - hands[1]) / (2 * _SIGMA_WIDTHS * width)).sum())
+        shifts /= 1 + np.nan_to_num(overlap)
         seen = np.isfinite(hands[:, 0])
-        return cls(hands[seen], shifts[seen], _REACH * width)
+        return cls(hands[seen], shifts[seen], _SIGMA_WIDTHS * width)
 
     def of_points(self, points: np.ndarray) -> np.ndarray:
-        """The warp says where a pixel comes from, so where one goes is found by iteration."""
+        """Where `points` (n, 2) end up. This inverts the backward map by iteration."""
         moved = points
         for _ in range(8):
-            moved = points + self._share(moved[:, None] - self.hands).prod(axis=-1) @ self.shifts
+            moved = points + self._gaussian(moved[:, None] - self.hands).prod(axis=-1) @ self.shifts
         return moved
 
     def of_pictures(self, *pictures: np.ndarray) -> list[np.ndarray]:
+        """Warp pictures of one size."""
         height, width = pictures[0].shape[:2]
         columns, rows = np.arange(width)[None], np.arange(height)[:, None]
-        across = self._share(columns - self.hands[:, :1])
-        down = self._share(rows - self.hands[:, 1])
+        across = self._gaussian(columns - self.hands[:, :1])
+        down = self._gaussian(rows - self.hands[:, 1])
         x, y = (
-            (places - (down * shift) @ across).astype(np.float32)
-            for places, shift in zip((columns, rows), self.shifts.T, strict=True)
+            (grid - (down * shift) @ across).astype(np.float32)
+            for grid, shift in zip((columns, rows), self.shifts.T, strict=True)
         )
         return [
             cv2.remap(picture, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
             for picture in pictures
         ]
 
-    def _share(self, apart: np.ndarray) -> np.ndarray:
-        return np.exp(-np.square(apart / self.reach) / 2)
+    def _gaussian(self, distance: np.ndarray) -> np.ndarray:
+        return np.exp(-np.square(distance / self.reach) / 2)

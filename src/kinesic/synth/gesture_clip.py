@@ -29,24 +29,28 @@ _SCRIPT = (
 SCRIPT_SECONDS = _SCRIPT[-1][0]
 
 
-def minimum_jerk(share: float) -> float:
-    return share**3 * (10 - 15 * share + 6 * share**2)
+def minimum_jerk(phase: float) -> float:
+    """The fraction of a smooth movement's distance that is covered at `phase`, from 0 to 1."""
+    return phase**3 * (10 - 15 * phase + 6 * phase**2)
 
 
 @dataclass(frozen=True)
 class Actor:
+    """A figure that performs the script in a loop."""
+
     neck: tuple[float, float] = (320, 130)
     width: float = 96
-    """Of the shoulders, in pixels."""
+    """The shoulder width in pixels."""
     look: Look = field(default_factory=Look)
     ahead: float = 0.0
     """Seconds into the script at which it starts."""
 
     def joints(self, time: float) -> np.ndarray:
+        """The true joints (joints, 2) in pixels, at a time in seconds."""
         time = (time + self.ahead) % SCRIPT_SECONDS
-        after = next(at for at, key in enumerate(_SCRIPT) if key[0] > time)
-        (start, *a), (end, *b) = _SCRIPT[after - 1], _SCRIPT[after]
-        arms = np.array(a) + minimum_jerk((time - start) / (end - start)) * np.subtract(b, a)
+        after = next(index for index, key in enumerate(_SCRIPT) if key[0] > time)
+        (start, *first), (end, *last) = _SCRIPT[after - 1], _SCRIPT[after]
+        arms = first + minimum_jerk((time - start) / (end - start)) * np.subtract(last, first)
         return pose_from(arms) * self.width + self.neck
 
 
@@ -57,6 +61,7 @@ def studio(size: Size) -> np.ndarray:
 
 
 def render(actors: list[Actor], time: float, backdrop: np.ndarray) -> np.ndarray:
+    """Draw the actors on a copy of the backdrop."""
     canvas = backdrop.copy()
     for actor in actors:
         draw_figure(canvas, actor.joints(time), actor.look)
@@ -64,6 +69,7 @@ def render(actors: list[Actor], time: float, backdrop: np.ndarray) -> np.ndarray
 
 
 def demo_frames(size: Size, rate: float) -> Iterator[tuple[float, np.ndarray]]:
+    """The demo clip, as pairs of seconds and RGB pictures."""
     backdrop = studio(size)
     for time in np.arange(0, SCRIPT_SECONDS, 1 / rate).tolist():
         yield time, render([Actor()], time, backdrop)

@@ -6,12 +6,17 @@ from functools import cached_property
 import numpy as np
 
 NOSE_AHEAD = 61.0
+"""Millimetres from the head frame's origin to the tip of the nose."""
 
 
 @dataclass(frozen=True)
 class HeadModel:
+    """A mean mesh with linear identity and expression shapes."""
+
     vertices: np.ndarray
+    """(vertices, 3): the mean head."""
     triangles: np.ndarray
+    """(triangles, 3): indices of vertices."""
     identity: np.ndarray
     """(modes, vertices, 3), for weights drawn from N(0, 1)."""
     expression: np.ndarray
@@ -23,10 +28,11 @@ class HeadModel:
         return int(np.argmax(self.expression[..., 1].sum(axis=1)))
 
     def random_face(self, rng: np.random.Generator) -> np.ndarray:
+        """The vertices (vertices, 3) of a random person with a random expression."""
         weights = rng.standard_normal(len(self.identity), np.float32) * rng.uniform(0.7, 1.25)
         face = self.vertices + np.tensordot(weights, self.identity, 1)
         face *= np.exp(rng.normal(0, 0.025) + rng.normal(0, 0.02, 3))
-        # Noses vary more than a few dozen modes say, and cameras flatten them.
+        # Vary the nose's depth further: the modes cover too little, and sensors flatten noses.
         face[:, 2] += np.minimum(face[:, 2] + 36, 0) * rng.uniform(-0.3, 0.1)
         face -= face[self.nose_tip] + (0, 0, NOSE_AHEAD)
         if rng.random() < 0.7:
@@ -37,10 +43,10 @@ class HeadModel:
         return face.astype(float)
 
     def coarsened(self) -> "HeadModel":
-        """With about a third of the triangles: no depth camera resolves an eyelid."""
+        """Merge nearby vertices, leaving about a third of the triangles. Sensors see no finer."""
         x, y, z = self.vertices.T
-        pitch = np.where((z < 5) & (np.abs(y + 10) < 100), 4.0, 8.0)
-        cells = np.column_stack([np.floor(np.array([x, y, z]) / pitch).T, pitch])
+        cell_mm = np.where((z < 5) & (np.abs(y + 10) < 100), 4.0, 8.0)
+        cells = np.column_stack([np.floor(np.array([x, y, z]) / cell_mm).T, cell_mm])
         cells[self.nose_tip, 3] = 0
         _, merged, counts = np.unique(cells, axis=0, return_inverse=True, return_counts=True)
         order, starts = np.argsort(merged, kind="stable"), np.cumsum(counts) - counts

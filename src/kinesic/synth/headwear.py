@@ -12,7 +12,17 @@ _SKULL_CENTRE = np.array([0.0, -40.0, 62.0])
 def grow_hair(
     rng: np.random.Generator, face: np.ndarray, neutral: np.ndarray, worn: Scene
 ) -> np.ndarray:
-    """Thicken the scalp and jaw of `face` in place, and give each vertex its material."""
+    """Add random hair and perhaps a beard.
+
+    Args:
+        rng: The source of randomness.
+        face: (vertices, 3). Its scalp and jaw are thickened in place.
+        neutral: The mean head's vertices, which say where the hairline is.
+        worn: Receives the locks that are solids of their own.
+
+    Returns:
+        (vertices,): the material of each.
+    """
     x, y, z = neutral.T
     hairline = np.interp(
         z,
@@ -45,11 +55,11 @@ def grow_hair(
     if thickness:
         _add_locks(rng, worn)
         if rng.random() < 0.3:
-            hairy |= _frame_the_face(rng, face, neutral, worn)
+            hairy |= _add_side_hair(rng, face, neutral, worn)
     return np.where(hairy, Material.HAIR, Material.SKIN).astype(np.uint8)
 
 
-def _frame_the_face(
+def _add_side_hair(
     rng: np.random.Generator, face: np.ndarray, neutral: np.ndarray, worn: Scene
 ) -> np.ndarray:
     """Smooth hair that hangs over the temples, ears and cheeks. Returns the covered vertices."""
@@ -58,27 +68,31 @@ def _frame_the_face(
     for side in (-1, 1):
         if rng.random() < 0.15:
             continue
-        begins, wide = rng.uniform(-25, 25), rng.uniform(78, 108)
-        share = np.clip((z - begins - 0.15 * np.maximum(y, 0)) / rng.uniform(8, 35), 0, 1)
-        share *= np.clip((side * x - 25) / 15, 0, 1) * np.clip((130 - y) / 30, 0, 1)
+        front, half_width = rng.uniform(-25, 25), rng.uniform(78, 108)
+        weight = np.clip((z - front - 0.15 * np.maximum(y, 0)) / rng.uniform(8, 35), 0, 1)
+        weight *= np.clip((side * x - 25) / 15, 0, 1) * np.clip((130 - y) / 30, 0, 1)
         dome = np.sqrt(np.clip(1 - (np.minimum(y + 30, 0) / 135) ** 2, 0, 1))
-        reach = wide * dome * np.sqrt(np.clip(1 - ((z - 60) / 118) ** 2, 0, 1))
-        face[:, 0] += side * share * np.maximum(reach - side * face[:, 0], 0)
-        covered |= share > 0.3
+        hair_x = half_width * dome * np.sqrt(np.clip(1 - ((z - 60) / 118) ** 2, 0, 1))
+        face[:, 0] += side * weight * np.maximum(hair_x - side * face[:, 0], 0)
+        covered |= weight > 0.3
         if rng.random() < 0.7:
             length = rng.uniform(70, 190)
-            centre = side * (wide - rng.uniform(5, 22)), length - 55, begins + rng.uniform(35, 60)
+            centre = (
+                side * (half_width - rng.uniform(5, 22)),
+                length - 55,
+                front + rng.uniform(35, 60),
+            )
             radii = rng.uniform(20, 42), length, rng.uniform(35, 55)
-            turn = from_angles(0, rng.normal(-4, 5), -side * rng.uniform(0, 9))
-            worn.add(SPHERE, Material.HAIR, centre, radii, turn)
+            rotation = from_angles(0, rng.normal(-4, 5), -side * rng.uniform(0, 9))
+            worn.add(SPHERE, Material.HAIR, centre, radii, rotation)
     return covered
 
 
 def _add_locks(rng: np.random.Generator, worn: Scene) -> None:
     def lock(centre: tuple[float, ...], radii: tuple[float, ...], spread: float) -> None:
-        place = rng.normal(centre, spread)
-        turn = from_angles(*rng.normal(0, 10, 3))
-        worn.add(SPHERE, Material.HAIR, place, rng.uniform(0.7, 1.3, 3) * radii, turn)
+        position = rng.normal(centre, spread)
+        rotation = from_angles(*rng.normal(0, 10, 3))
+        worn.add(SPHERE, Material.HAIR, position, rng.uniform(0.7, 1.3, 3) * radii, rotation)
 
     if rng.random() < 0.4:  # A quiff or a fringe.
         for _ in range(rng.integers(1, 4)):
@@ -94,6 +108,7 @@ def _add_locks(rng: np.random.Generator, worn: Scene) -> None:
 
 
 def add_headwear(rng: np.random.Generator, worn: Scene) -> None:
+    """Perhaps add glasses, a hat, a face mask or headphones to `worn`."""
     if rng.random() < 0.22:
         _add_glasses(rng, worn)
     if rng.random() < 0.13:
@@ -108,27 +123,27 @@ def add_headwear(rng: np.random.Generator, worn: Scene) -> None:
 
 def _add_glasses(rng: np.random.Generator, worn: Scene) -> None:
     height, ahead = rng.normal((-33, -43), (4, 3))
-    tall, rim = rng.uniform(13, 22), rng.uniform(1, 3.5)
+    half_height, rim = rng.uniform(13, 22), rng.uniform(1, 3.5)
     lens = (Material.NONE, Material.GLASS, Material.HARD)[rng.integers(3)]
     for side in (-1, 1):
-        hinge = (side * 68, height - 0.7 * tall, ahead + 10)
-        worn.add_limb(Material.HARD, (0, hinge[1], ahead - 3), hinge, rim)
-        worn.add_limb(Material.HARD, hinge, (side * 80, -28, 70), rim)
+        hinge = (side * 68, height - 0.7 * half_height, ahead + 10)
+        worn.add_rod(Material.HARD, (0, hinge[1], ahead - 3), hinge, rim)
+        worn.add_rod(Material.HARD, hinge, (side * 80, -28, 70), rim)
         if lens != Material.NONE:
-            turn = from_angles(-side * 10, 4, 0)
-            worn.add(SPHERE, lens, (side * 34, height, ahead + 3), (28, tall, 3), turn)
+            rotation = from_angles(-side * 10, 4, 0)
+            worn.add(SPHERE, lens, (side * 34, height, ahead + 3), (28, half_height, 3), rotation)
 
 
 def _add_hat(rng: np.random.Generator, worn: Scene) -> None:
-    turn = from_angles(*rng.normal((0, -12, 0), (12, 9, 5)))
+    rotation = from_angles(*rng.normal((0, -12, 0), (12, 9, 5)))
     centre = rng.normal((0, -98, 60), (3, 8, 5))
     radii = rng.uniform((86, 55, 102), (100, 90, 116))
-    worn.add(SPHERE, Material.CLOTH, centre, radii, turn)
-    kind = rng.random()
-    if kind < 0.45:
-        peak = centre + turn @ (0, 22, -85)
-        worn.add(SPHERE, Material.CLOTH, peak, (82, 7, rng.uniform(65, 100)), turn)
-    elif kind < 0.65:
+    worn.add(SPHERE, Material.CLOTH, centre, radii, rotation)
+    draw = rng.random()
+    if draw < 0.45:
+        peak = centre + rotation @ (0, 22, -85)
+        worn.add(SPHERE, Material.CLOTH, peak, (82, 7, rng.uniform(65, 100)), rotation)
+    elif draw < 0.65:
         wider = rng.uniform(1.2, 1.7)
         brim = (radii[0] * wider, 3, radii[2] * wider)
-        worn.add(CYLINDER, Material.CLOTH, centre + turn @ (0, 18, 0), brim, turn)
+        worn.add(CYLINDER, Material.CLOTH, centre + rotation @ (0, 18, 0), brim, rotation)

@@ -18,6 +18,7 @@ _IDENTITY_MODES = 60
 
 
 def load_ict(path: Path) -> HeadModel:
+    """Read and coarsen the head model in `path`: FaceKit's folder, or a `model.npz`."""
     try:
         for archive in (path, path / "model.npz"):
             if archive.is_file():
@@ -48,9 +49,9 @@ def _from_face_kit(folder: Path) -> HeadModel:
     )
     if not len(identity) or not len(expression):
         raise ValueError("its identity or expression shapes are missing")
-    new_number = np.full(_VERTICES, -1)
-    new_number[_OUTER] = np.arange(len(_OUTER))
-    triangles = new_number[_triangles_in(folder / _NEUTRAL)]
+    new_index = np.full(_VERTICES, -1)
+    new_index[_OUTER] = np.arange(len(_OUTER))
+    triangles = new_index[_triangles_in(folder / _NEUTRAL)]
     nose_tip = int(np.argmin(neutral[:, 2]))
     centred = neutral - neutral[nose_tip] - (0, 0, NOSE_AHEAD)
     return HeadModel(
@@ -58,8 +59,8 @@ def _from_face_kit(folder: Path) -> HeadModel:
     )
 
 
-def _lines_of(path: Path, kind: bytes) -> list[list[bytes]]:
-    return [line.split()[1:] for line in path.read_bytes().splitlines() if line.startswith(kind)]
+def _lines_of(path: Path, prefix: bytes) -> list[list[bytes]]:
+    return [line.split()[1:] for line in path.read_bytes().splitlines() if line.startswith(prefix)]
 
 
 def _vertices_in(path: Path) -> np.ndarray:
@@ -71,4 +72,4 @@ def _vertices_in(path: Path) -> np.ndarray:
 
 def _triangles_in(path: Path) -> np.ndarray:
     faces = [[int(corner.split(b"/")[0]) - 1 for corner in face] for face in _lines_of(path, b"f ")]
-    return np.array([(f[0], f[at], f[at + 1]) for f in faces for at in range(1, len(f) - 1)])
+    return np.array([(f[0], f[i], f[i + 1]) for f in faces for i in range(1, len(f) - 1)])

@@ -7,6 +7,7 @@ from kinesic.core.warp import Size
 
 
 def random_pattern(rng: np.random.Generator, size: Size) -> np.ndarray:
+    """A random background: (height, width, 3) RGB bytes."""
     cells = np.exp(rng.uniform(0, np.log(size) - 0.3)).astype(int)
     colours = rng.integers(0, 256, (cells[1], cells[0], 3), np.uint8)
     kind = rng.random()
@@ -16,14 +17,14 @@ def random_pattern(rng: np.random.Generator, size: Size) -> np.ndarray:
         colours = np.where(colours > 127, 255, 0)
     elif kind < 0.6:
         colours = colours * rng.uniform(0, 0.5) + rng.uniform(0, 127, 3)
-    blend = cv2.INTER_NEAREST if rng.random() < 0.5 else cv2.INTER_LINEAR
-    picture = cv2.resize(colours.astype(np.uint8), size, interpolation=blend)
+    interpolation = cv2.INTER_NEAREST if rng.random() < 0.5 else cv2.INTER_LINEAR
+    picture = cv2.resize(colours.astype(np.uint8), size, interpolation=interpolation)
     for _ in range(rng.integers(0, 9)):
-        _scribble(rng, picture, size)
+        _draw_shape(rng, picture, size)
     return picture
 
 
-def _scribble(rng: np.random.Generator, picture: np.ndarray, size: Size) -> None:
+def _draw_shape(rng: np.random.Generator, picture: np.ndarray, size: Size) -> None:
     a, b = (rng.random((2, 2)) * size).astype(int).tolist()
     colour = rng.integers(0, 256, 3).tolist()
     stroke = int(rng.choice([-1, -1, 1, 2, 5]))
@@ -36,13 +37,13 @@ def _scribble(rng: np.random.Generator, picture: np.ndarray, size: Size) -> None
     elif kind == 2:
         cv2.line(picture, a, b, colour, int(rng.integers(1, 12)))
     else:
-        _write(rng, picture, [a[0] - 40, a[1]], rng.uniform(0.3, 2), colour, abs(stroke))
+        _draw_text(rng, picture, [a[0] - 40, a[1]], rng.uniform(0.3, 2), colour, abs(stroke))
 
 
 def stamp_emblem(
     rng: np.random.Generator, picture: np.ndarray, centre: np.ndarray, radius: float
 ) -> None:
-    """Something like a logo, a clock or a sign: compact, often symmetric, and no person."""
+    """Draw something like a logo or a clock in place, as a hard negative for the finder."""
     ink, paper = rng.integers(0, 256, (2, 3)).tolist()
     if rng.random() < 0.5:
         ink = [int(rng.integers(170, 256))] * 3
@@ -66,10 +67,12 @@ def stamp_emblem(
             fill(part * (-1, 1), colour)
     if rng.random() < 0.5:
         start = centre + radius * rng.uniform((-1.5, -0.3), (1.2, 2))
-        _write(rng, picture, start.astype(int).tolist(), radius * rng.uniform(0.015, 0.04), ink, 1)
+        _draw_text(
+            rng, picture, start.astype(int).tolist(), radius * rng.uniform(0.015, 0.04), ink, 1
+        )
 
 
-def _write(
+def _draw_text(
     rng: np.random.Generator,
     picture: np.ndarray,
     start: list[int],
@@ -82,10 +85,10 @@ def _write(
 
 
 def add_lettering(rng: np.random.Generator, picture: np.ndarray) -> None:
-    """A few lines of text, as on a poster or a caption."""
+    """Draw a few lines of text in place, as on a poster or a caption."""
     x, y = (rng.uniform(-0.2, 0.9, 2) * picture.shape[1::-1]).astype(int).tolist()
     for _ in range(rng.integers(1, 5)):
         scale, grey = np.exp(rng.uniform(-1, 0.9)), rng.random() < 0.6
         colour = [int(rng.choice([10, 245]))] * 3 if grey else rng.integers(0, 256, 3).tolist()
-        _write(rng, picture, [x, y], scale, colour, int(rng.integers(1, 4)))
+        _draw_text(rng, picture, [x, y], scale, colour, int(rng.integers(1, 4)))
         y += int(28 * scale)

@@ -4,6 +4,7 @@ import bisect
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,36 +18,48 @@ _NOD, _SHAKE = [(0, 0.07), (0, 0)], [(0.06, 0), (-0.06, 0)]
 """Where the face goes in each stroke, in shoulder widths."""
 
 
-@dataclass
-class _Path:
-    times: list[float]
-    places: list[np.ndarray]
+class Event(NamedTuple):
+    """A true annotation, with its start and end in seconds."""
 
-    def go(self, start: float, end: float, place: np.ndarray) -> None:
+    tier: str
+    label: str
+    start: float
+    end: float
+
+
+@dataclass
+class _Keyframes:
+    """Values over time, joined by minimum-jerk movements."""
+
+    times: list[float]
+    values: list[np.ndarray]
+
+    def move(self, start: float, end: float, value: np.ndarray) -> None:
         self.times += [start, end]
-        self.places += [self.places[-1], place]
+        self.values += [self.values[-1], value]
 
     def at(self, time: float) -> np.ndarray:
         after = bisect.bisect(self.times, time)
         if after == len(self.times):
-            return self.places[-1]
-        (start, end), (a, b) = self.times[after - 1 : after + 1], self.places[after - 1 : after + 1]
+            return self.values[-1]
+        (start, end), (a, b) = self.times[after - 1 : after + 1], self.values[after - 1 : after + 1]
         return a + minimum_jerk((time - start) / (end - start)) * (b - a)
 
 
 class Performance:
+    """A random performance of some `seconds`. `events` says what happens when."""
+
     def __init__(self, seed: int, seconds: float) -> None:
         rng = np.random.default_rng(seed)
         self.seconds, self.look = seconds, Look.random(rng)
-        self.events: list[tuple[str, str, float, float]] = []
-        """The tier, the label, the start and the end."""
-        self._arms = [_Path([0.0], [np.array(REST)]) for _ in _HANDS]
-        self._face = _Path([0.0], [np.zeros(2)])
+        self.events: list[Event] = []
+        self._arms = [_Keyframes([0.0], [np.array(REST)]) for _ in _HANDS]
+        self._face = _Keyframes([0.0], [np.zeros(2)])
         time = 0.0
         while time < seconds - 6:
-            self.events.append(("rest", "rest", time, time := time + rng.uniform(0.7, 1.5)))
+            self.events.append(Event("rest", "rest", time, time := time + rng.uniform(0.7, 1.5)))
             time = self._gesture(rng, time)
-        self.events.append(("rest", "rest", time, seconds))
+        self.events.append(Event("rest", "rest", time, seconds))
         time = 0.0
         while (time := time + rng.uniform(1.2, 3)) < seconds - 2:
             time = self._nod_or_shake(rng, time)
@@ -57,30 +70,34 @@ class Performance:
         for holds_left in range(rng.integers(1, 3), -1, -1):
             pose = _raised_arm(rng, pose) if holds_left else np.array(REST)
             arrival = time + rng.uniform(0.4, 0.7)
-            end = arrival + bool(holds_left) * rng.uniform(0.35, 0.9)
+            hold = rng.uniform(0.35, 0.9)
+            end = arrival + hold if holds_left else arrival
             for side in sides:
-                self._arms[side].go(time, arrival, pose)
-                self.events.append((_HANDS[side], "movement", time, arrival))
-                self.events += [(_HANDS[side], "hold", arrival, end)] * bool(holds_left)
+                self._arms[side].move(time, arrival, pose)
+                self.events.append(Event(_HANDS[side], "movement", time, arrival))
+                if holds_left:
+                    self.events.append(Event(_HANDS[side], "hold", arrival, end))
             time = end
         return time
 
     def _nod_or_shake(self, rng: np.random.Generator, start: float) -> float:
         is_nod, repeats, stroke = rng.random() < 0.5, rng.integers(1, 3), rng.uniform(0.2, 0.28)
-        places = _NOD * repeats if is_nod else [*_SHAKE * repeats, (0, 0)]
-        times = start + stroke * np.arange(len(places) + 1)
-        for (begin, end), place in zip(itertools.pairwise(times), places, strict=True):
-            self._face.go(begin, end, np.array(place))
+        values = _NOD * repeats if is_nod else [*_SHAKE * repeats, (0, 0)]
+        times = start + stroke * np.arange(len(values) + 1)
+        for (begin, end), value in zip(itertools.pairwise(times), values, strict=True):
+            self._face.move(begin, end, np.array(value))
         label = "nod" if is_nod else "shake"
-        self.events.append((f"{label}s", label, start, times[-1]))
+        self.events.append(Event(f"{label}s", label, start, times[-1]))
         return times[-1]
 
     def joints(self, time: float) -> np.ndarray:
+        """The true joints (joints, 2) in pixels, at a time in seconds."""
         xy = pose_from(np.array([arm.at(time) for arm in self._arms]))
         xy[[NOSE, *EYES]] += self._face.at(time)
         return xy * WIDTH + NECK
 
     def frames(self, rate: float) -> Iterator[tuple[float, np.ndarray]]:
+        """The clip, as pairs of seconds and RGB pictures."""
         backdrop = studio(SIZE)
         for time in np.arange(0, self.seconds, 1 / rate).tolist():
             draw_figure(canvas := backdrop.copy(), self.joints(time), self.look)
@@ -88,7 +105,7 @@ class Performance:
 
 
 def _raised_arm(rng: np.random.Generator, before: np.ndarray) -> np.ndarray:
-    """One whose hand is clearly elsewhere, and stays on its own side."""
+    """A random arm whose hand is well away from that of `before`, and on its own side."""
     while True:
         arm = rng.uniform((10, 75, 0.8), (70, 175, 1))
         there, here = (pose_from(np.array([own, own]))[WRISTS[0]] for own in (arm, before))

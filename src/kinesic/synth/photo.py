@@ -1,4 +1,4 @@
-"""What cameras, light and compression do to a picture."""
+"""Augmentation that imitates cameras, light and compression. Pictures are RGB bytes."""
 
 import functools
 
@@ -10,6 +10,7 @@ _GREY = np.tile([0.299, 0.587, 0.114], (3, 1))
 
 
 def recoloured(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
+    """Change saturation, tint, gamma and exposure at random. Sometimes grey, or very dark."""
     saturation = 0.0 if rng.random() < 0.07 else rng.uniform(0.55, 1.4)
     mix = saturation * np.eye(3) + (1 - saturation) * _GREY
     if saturation:
@@ -21,6 +22,7 @@ def recoloured(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
 
 
 def degraded(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
+    """Perhaps add blur, noise and JPEG artefacts."""
     height, width = picture.shape[:2]
     kind = rng.random()
     if kind < 0.15:
@@ -42,7 +44,7 @@ def degraded(rng: np.random.Generator, picture: np.ndarray) -> np.ndarray:
 
 
 def streaked(rng: np.random.Generator, picture: np.ndarray, length: int) -> np.ndarray:
-    """Motion blur in a random direction, centred so that labels stay true."""
+    """Motion blur of `length` pixels in a random direction, centred so that labels stay true."""
     kernel = np.zeros((length, length), np.float32)
     angle, middle = rng.uniform(0, np.pi), length // 2
     x, y = round(middle * np.cos(angle)), round(middle * np.sin(angle))
@@ -51,6 +53,7 @@ def streaked(rng: np.random.Generator, picture: np.ndarray, length: int) -> np.n
 
 
 def blended(front: np.ndarray, back: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Alpha-blend two pictures. `mask` is (height, width) bytes, 255 for `front`."""
     alpha = cv2.merge([mask] * 3)
     return cv2.add(
         cv2.multiply(front, alpha, scale=1 / 255),

@@ -12,14 +12,17 @@ from kinesic.synth.scene import Material, Scene
 from kinesic.synth.sitter import Sitter, add_hand, add_seat
 
 ANGLE_LIMITS = (90.0, 60.0, 50.0)
-"""Yaw, pitch and roll."""
-DISTANCES = (400.0, 2500.0)
-MOST_PEOPLE = 3
+"""Degrees of yaw, pitch and roll."""
+_DISTANCES_MM = (400.0, 2500.0)
+MAX_PEOPLE = 3
+_BACK, _RIGHT, _LEFT = (2, 1, 320, 1300), (0, 1, 330, 1200), (0, -1, 330, 1200)
+_FLOOR, _CEILING = (1, 1, 450, 500), (1, -1, 260, 1000)
+"""A wall's axis and side, its least distance from any head in mm, and the mean distance beyond."""
 
 
 @dataclass(frozen=True)
-class Odds:
-    """How often a scene has each thing."""
+class SceneProbabilities:
+    """The probability that a scene has each of these."""
 
     nobody: float = 0.1
     other_people: float = 0.25
@@ -27,23 +30,24 @@ class Odds:
     headrest: float = 0.3
     room: float = 0.8
     turned_away: float = 0.0
-    """A yaw beyond the limit, up to the back of the head."""
+    """A yaw beyond the limit, up to showing the back of the head."""
 
 
 def random_angles(rng: np.random.Generator) -> np.ndarray:
-    """Half of them anywhere within the limits, and half as people mostly hold their heads."""
+    """Yaw, pitch and roll: half uniform within the limits, and half near the frontal pose."""
     limits = np.array(ANGLE_LIMITS)
     if rng.random() < 0.5:
         return rng.normal(0, (32, 20, 12)).clip(-limits, limits)
     angles = rng.uniform(-limits, limits)
-    # Near the profile, pitch and roll turn about one axis, and no neck adds them up.
+    # Near the profile, pitch and roll share an axis. Limit roll, so that their sum stays possible.
     angles[2] *= 1 - 0.6 * abs(angles[0]) / 90
     return angles
 
 
-def random_place(rng: np.random.Generator, camera: Camera) -> np.ndarray:
+def random_position(rng: np.random.Generator, camera: Camera) -> np.ndarray:
+    """A head's centre (3,) in millimetres, inside the camera's view."""
     assert camera.size is not None
-    z = np.exp(rng.uniform(*np.log(DISTANCES)))
+    z = np.exp(rng.uniform(*np.log(_DISTANCES_MM)))
     margin = np.minimum(70 * np.array([camera.fx, camera.fy]) / z, np.divide(camera.size, 2))
     return camera.rays(rng.uniform(margin, camera.size - margin)[None])[0] * z
 
@@ -52,21 +56,23 @@ def random_scene(
     rng: np.random.Generator,
     model: HeadModel,
     camera: Camera,
-    odds: Odds,
-    place: np.ndarray | None = None,
+    probability: SceneProbabilities,
+    position: np.ndarray | None = None,
 ) -> Scene:
-    """The first head, if there is one, is at `place`, and no furniture hides it."""
+    """A random scene. Its first head, if any, is at `position`, and no furniture hides it."""
     scene = Scene()
-    place = random_place(rng, camera) if place is None else place
-    if rng.random() >= odds.nobody:
-        _add_person(rng, scene, model, place, odds)
-        for _ in range(rng.integers(1, MOST_PEOPLE) if rng.random() < odds.other_people else 0):
-            other = random_place(rng, camera)
+    position = random_position(rng, camera) if position is None else position
+    if rng.random() >= probability.nobody:
+        _add_person(rng, scene, model, position, probability)
+        for _ in range(
+            rng.integers(1, MAX_PEOPLE) if rng.random() < probability.other_people else 0
+        ):
+            other = random_position(rng, camera)
             if all(_are_apart(other, head[:3, 3]) for head in scene.heads):
-                _add_person(rng, scene, model, other, odds)
+                _add_person(rng, scene, model, other, probability)
     else:
-        _add_decoy(rng, scene, place)
-    if rng.random() < odds.room:
+        _add_distractor(rng, scene, position)
+    if rng.random() < probability.room:
         add_room(rng, scene, camera, [head[:3, 3] for head in scene.heads])
     return scene
 
@@ -79,65 +85,77 @@ def _are_apart(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def _add_person(
-    rng: np.random.Generator, scene: Scene, model: HeadModel, place: np.ndarray, odds: Odds
+    rng: np.random.Generator,
+    scene: Scene,
+    model: HeadModel,
+    position: np.ndarray,
+    probability: SceneProbabilities,
 ) -> None:
     angles = random_angles(rng)
-    headrest = rng.random() < odds.headrest
+    headrest = rng.random() < probability.headrest
     body = angles * rng.uniform(0, (0.4 if headrest else 0.9, 0.5, 0.5)) + rng.normal(0, (8, 8, 4))
-    if rng.random() < odds.turned_away:
+    if rng.random() < probability.turned_away:
         away = rng.uniform(90, 180) * rng.choice([-1, 1])
         angles, body, headrest = np.array([away, *rng.normal(0, 12, 2)]), (away, 0, 0), False
     sitter = Sitter.random(rng, model, headrest)
-    scene.include(sitter.posed(rigid(from_angles(*angles), place), from_angles(*body)), np.eye(4))
-    if rng.random() < odds.hand:
-        nearer = rng.uniform(20, 110) if rng.random() < 0.6 else rng.uniform(110, 0.45 * place[2])
+    scene.include(
+        sitter.posed(rigid(from_angles(*angles), position), from_angles(*body)), np.eye(4)
+    )
+    if rng.random() < probability.hand:
+        nearer = (
+            rng.uniform(20, 110) if rng.random() < 0.6 else rng.uniform(110, 0.45 * position[2])
+        )
         heading = rng.uniform(-0.6, np.pi + 0.6)
         aside = rng.uniform(75, 190) * np.array([np.cos(heading), 1.2 * np.sin(heading), 0])
-        add_hand(rng, scene, place * (1 - nearer / place[2]) + aside)
+        add_hand(rng, scene, position * (1 - nearer / position[2]) + aside)
 
 
-def _add_decoy(rng: np.random.Generator, scene: Scene, place: np.ndarray) -> None:
-    """Something that a hasty finder would take for a head."""
-    kind, turn = rng.random(), from_angles(*rng.normal(0, (30, 12, 8)))
-    if kind < 0.25:
+def _add_distractor(rng: np.random.Generator, scene: Scene, position: np.ndarray) -> None:
+    """A hard negative: a headrest, a hand, or a solid of a head's size."""
+    draw, rotation = rng.random(), from_angles(*rng.normal(0, (30, 12, 8)))
+    if draw < 0.25:
         seat = Scene()
         add_seat(rng, seat)
-        scene.include(seat, rigid(turn, place - turn @ (0, 0, 200)))
-    elif kind < 0.45:
-        add_hand(rng, scene, place)
-    elif kind < 0.8:
+        scene.include(seat, rigid(rotation, position - rotation @ (0, 0, 200)))
+    elif draw < 0.45:
+        add_hand(rng, scene, position)
+    elif draw < 0.8:
         shape = SPHERE if rng.random() < 0.6 else int(rng.integers(3))
-        scene.add(shape, Material(int(rng.integers(1, 5))), place, rng.uniform(55, 135, 3), turn)
+        scene.add(
+            shape, Material(int(rng.integers(1, 5))), position, rng.uniform(55, 135, 3), rotation
+        )
         for _ in range(rng.integers(0, 4)):
-            beside = place + rng.normal((0, 170, 40), (70, 110, 50))
-            scene.add(int(rng.integers(3)), Material.CLOTH, beside, rng.uniform(20, 200, 3), turn)
+            beside = position + rng.normal((0, 170, 40), (70, 110, 50))
+            scene.add(
+                int(rng.integers(3)), Material.CLOTH, beside, rng.uniform(20, 200, 3), rotation
+            )
 
 
 def add_room(
     rng: np.random.Generator, scene: Scene, camera: Camera, keep_clear: list[np.ndarray]
 ) -> None:
+    """Add walls and clutter that hide none of the head centres in `keep_clear`."""
     assert camera.size is not None
     tilt = from_angles(*rng.normal(0, (18, 10, 3)))
     local = np.reshape(keep_clear, (-1, 3)) @ tilt
-    for axis, side, least, spread in (
-        (2, 1, 320, 1300),
-        (0, 1, 330, 1200),
-        (0, -1, 330, 1200),
-        (1, 1, 450, 500),
-        (1, -1, 260, 1000),
-    ):
+    for axis, side, min_gap, mean_extra in (_BACK, _RIGHT, _LEFT, _FLOOR, _CEILING):
         if axis == 2 or rng.random() < 0.5:
             centre, radii = np.zeros(3), np.full(3, 12_000.0)
-            reach = np.max(side * local[:, axis], initial=300 if axis == 2 else 0)
-            centre[axis], radii[axis] = side * (reach + least + rng.exponential(spread)), 10
+            farthest = np.max(side * local[:, axis], initial=300 if axis == 2 else 0)
+            centre[axis], radii[axis] = (
+                side * (farthest + min_gap + rng.exponential(mean_extra)),
+                10,
+            )
             scene.add(CUBE, Material.HARD, tilt @ centre, radii, tilt)
     count = rng.integers(0, 16)
     rays = camera.rays(rng.uniform(-0.1, 1.1, (count, 2)) * camera.size)
     for ray, z in zip(rays, np.exp(rng.uniform(np.log(350), np.log(4500), count)), strict=True):
         radii = np.exp(rng.normal(np.log(35 + z / 30), 0.75, 3)).clip(6, z / 3)
         if not any(_may_hide(ray * z, float(np.linalg.norm(radii)), head) for head in keep_clear):
-            turn = from_angles(*rng.uniform(-90, 90, 3)) if rng.random() < 0.35 else tilt
-            scene.add(int(rng.integers(3)), Material(int(rng.integers(2, 6))), ray * z, radii, turn)
+            rotation = from_angles(*rng.uniform(-90, 90, 3)) if rng.random() < 0.35 else tilt
+            scene.add(
+                int(rng.integers(3)), Material(int(rng.integers(2, 6))), ray * z, radii, rotation
+            )
 
 
 def _may_hide(centre: np.ndarray, radius: float, head: np.ndarray) -> bool:

@@ -1,4 +1,4 @@
-"""Things in space, and their clean depth image. Millimetres, in the camera's frame."""
+"""Meshes and solids in the camera's frame, in millimetres, and their noise-free depth image."""
 
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -10,11 +10,11 @@ from kinesic.synth.raster import CYLINDER, SPHERE, draw_mesh, draw_solids
 
 Triple = tuple[float, float, float] | np.ndarray
 _UPRIGHT = np.eye(3)
-_NOTHING = 1e9
+_FAR_MM = 1e9
 
 
 class Material(IntEnum):
-    """Sensors fail differently on each."""
+    """What a surface is made of, which decides how a sensor fails on it."""
 
     NONE = 0
     SKIN = 1
@@ -26,20 +26,24 @@ class Material(IntEnum):
 
 @dataclass(frozen=True)
 class Mesh:
+    """Vertices (vertices, 3), triangles (triangles, 3), and materials (vertices,)."""
+
     vertices: np.ndarray
     triangles: np.ndarray
     materials: np.ndarray
-    """One for each vertex."""
 
 
 @dataclass
 class Scene:
+    """Everything that is to be rendered."""
+
     meshes: list[Mesh] = field(default_factory=list)
-    frames: list[np.ndarray] = field(default_factory=list)
+    transforms: list[np.ndarray] = field(default_factory=list)
+    """For each solid, the (3, 4) map from the unit solid."""
     kinds: list[tuple[int, int]] = field(default_factory=list)
     """Each solid's shape and material."""
     heads: list[np.ndarray] = field(default_factory=list)
-    """4x4 poses."""
+    """The true pose (4, 4) of each head."""
 
     def add(
         self,
@@ -47,48 +51,51 @@ class Scene:
         material: Material,
         centre: Triple,
         radii: Triple,
-        turn: np.ndarray = _UPRIGHT,
+        rotation: np.ndarray = _UPRIGHT,
     ) -> None:
-        frame = np.empty((3, 4))
-        frame[:, :3], frame[:, 3] = turn * radii, centre
-        self.frames.append(frame)
+        """Add a `SPHERE`, `CUBE` or `CYLINDER`, with these half-lengths along its own axes."""
+        transform = np.empty((3, 4))
+        transform[:, :3], transform[:, 3] = rotation * radii, centre
+        self.transforms.append(transform)
         self.kinds.append((shape, material))
 
-    def add_limb(self, material: Material, a: Triple, b: Triple, radius: float) -> None:
+    def add_rod(self, material: Material, a: Triple, b: Triple, radius: float) -> None:
         """A rod from `a` to `b`, rounded at `b`."""
         x, y, z = np.subtract(b, a).tolist()
         length = (x * x + y * y + z * z) ** 0.5 + 1e-6
         x, y, z = (value / (length if y > 0 else -length) for value in (x, y, z))
         k = 1 / (1 + y)
-        turn = np.array(
+        rotation = np.array(
             [[1 - k * x * x, x, -k * x * z], [-x, y, -z], [-k * x * z, z, 1 - k * z * z]]
         )
-        self.add(CYLINDER, material, np.add(a, b) / 2, (radius, length / 2, radius), turn)
+        self.add(CYLINDER, material, np.add(a, b) / 2, (radius, length / 2, radius), rotation)
         self.add(SPHERE, material, b, (radius, radius, radius))
 
     def include(self, other: "Scene", pose: np.ndarray) -> "Scene":
         """Add all of another scene, moved by a 4x4 matrix."""
-        turn, shift = pose[:3, :3], pose[:3, 3]
+        rotation, shift = pose[:3, :3], pose[:3, 3]
         for mesh in other.meshes:
-            self.meshes.append(Mesh(mesh.vertices @ turn.T + shift, mesh.triangles, mesh.materials))
-        if other.frames:
-            frames = turn @ np.array(other.frames)
-            frames[:, :, 3] += shift
-            self.frames.extend(frames)
+            self.meshes.append(
+                Mesh(mesh.vertices @ rotation.T + shift, mesh.triangles, mesh.materials)
+            )
+        if other.transforms:
+            transforms = rotation @ np.array(other.transforms)
+            transforms[:, :, 3] += shift
+            self.transforms.extend(transforms)
         self.kinds += other.kinds
         self.heads += [pose @ head for head in other.heads]
         return self
 
     def render(self, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
-        """Depth, 0 where there is nothing, and materials, through an undistorted lens."""
+        """Depth and materials, each (height, width), without distortion. Empty pixels are 0."""
         assert camera.size is not None
-        depth = np.full(camera.size[::-1], _NOTHING, np.float32)
+        depth = np.full(camera.size[::-1], _FAR_MM, np.float32)
         material = np.zeros(depth.shape, np.uint8)
         lens = float(camera.fx), float(camera.fy), float(camera.cx), float(camera.cy)
         for mesh in self.meshes:
             draw_mesh(depth, material, lens, mesh.vertices, mesh.triangles, mesh.materials)
-        if self.frames:
+        if self.transforms:
             shapes, materials = np.array(self.kinds).T.copy()
-            draw_solids(depth, material, lens, np.array(self.frames), shapes, materials)
+            draw_solids(depth, material, lens, np.array(self.transforms), shapes, materials)
         depth[material == Material.NONE.value] = 0
         return depth, material

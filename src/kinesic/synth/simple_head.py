@@ -26,24 +26,27 @@ _PROFILE = np.array(
     ],
     float,
 )
-_AROUND = 72
+_RING_VERTICES = 72
 
 
 @functools.cache
 def simple_head() -> HeadModel:
+    """The head model that needs no download."""
     heights = np.arange(-140, 166, 4.0)
     front, back, half = (np.interp(heights, _PROFILE[:, 0], c)[:, None] for c in _PROFILE.T[1:])
-    even = np.linspace(-1, 1, _AROUND, endpoint=False)
+    even = np.linspace(-1, 1, _RING_VERTICES, endpoint=False)
     angle = np.pi * (0.4 * even + 0.6 * even**3)
     x = (half * np.sin(angle)).ravel()
-    y = np.repeat(heights, _AROUND)
+    y = np.repeat(heights, _RING_VERTICES)
     z = ((front + back) / 2 - (back - front) / 2 * np.cos(angle)).ravel()
     facing = np.tile(np.cos(angle) > 0, len(heights))
 
     def bump(across: float, height: float, wide: float, tall: float | np.ndarray) -> np.ndarray:
         return facing * np.exp(-(((np.abs(x) - across) / wide) ** 2) - ((y - height) / tall) ** 2)
 
-    def mode(dx: np.ndarray | float, dy: np.ndarray | float, dz: np.ndarray | float) -> np.ndarray:
+    def offsets(
+        dx: np.ndarray | float, dy: np.ndarray | float, dz: np.ndarray | float
+    ) -> np.ndarray:
         return np.stack(np.broadcast_arrays(dx, dy, dz), axis=1)
 
     nose = bump(0, 0, 13, np.where(y < 0, 30, 11))
@@ -51,18 +54,22 @@ def simple_head() -> HeadModel:
     chin, brow = bump(0, 72, 22, 13), bump(34, -54, 26, 14)
     ears = np.exp(-(((y + 10) / 26) ** 2) - ((z - 72) / 16) ** 2) * np.sign(x)
     relief = 22 * nose - 5 * eyes + 13 * cheeks + 5 * lips + 4 * chin + 9 * brow
-    vertices = mode(x + 13 * ears, y, z - relief)
+    vertices = offsets(x + 13 * ears, y, z - relief)
     nose_tip = int(np.argmin(np.hypot(x, y) + 1e3 * ~facing))
     vertices[:, 2] -= vertices[nose_tip, 2] + NOSE_AHEAD
-    identity = [mode(0, 0, 2.2 * part) for part in (nose, eyes, cheeks, lips, chin, brow)]
-    identity += [mode(0.04 * x, 0, 0), mode(0, 0.035 * y, 0), mode(0, 0, 0.03 * (z + NOSE_AHEAD))]
+    identity = [offsets(0, 0, 2.2 * part) for part in (nose, eyes, cheeks, lips, chin, brow)]
+    identity += [
+        offsets(0.04 * x, 0, 0),
+        offsets(0, 0.035 * y, 0),
+        offsets(0, 0, 0.03 * (z + NOSE_AHEAD)),
+    ]
     jaw = facing * np.clip((y - 34) / 6, 0, 1) * np.clip((105 - y) / 20, 0, 1)
-    expression = [mode(0, 9 * jaw, 4 * jaw), mode(0, 0, -5 * lips), mode(0, -4 * brow, 0)]
+    expression = [offsets(0, 9 * jaw, 4 * jaw), offsets(0, 0, -5 * lips), offsets(0, -4 * brow, 0)]
 
-    grid = np.arange(len(x)).reshape(-1, _AROUND)
+    grid = np.arange(len(x)).reshape(-1, _RING_VERTICES)
     beside = np.roll(grid, -1, axis=1)
     corners = [grid[:-1], beside[:-1], grid[1:], beside[1:]]
-    triangles = np.concatenate([np.stack(corners[at : at + 3], -1).reshape(-1, 3) for at in (0, 1)])
+    triangles = np.concatenate([np.stack(corners[i : i + 3], -1).reshape(-1, 3) for i in (0, 1)])
     return HeadModel(
         vertices.astype(np.float32),
         triangles.astype(np.int32),

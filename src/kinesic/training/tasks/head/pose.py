@@ -1,4 +1,4 @@
-"""The head pose network: rotation, the way to the head's centre, and its own expected error."""
+"""The head pose network: a rotation, the offset to the head's centre, and an expected error."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -14,21 +14,31 @@ from kinesic.core.depth import DepthImage
 from kinesic.core.rotation import angle_between, from_angles, turned_towards
 from kinesic.head.crop import HeadCrop
 from kinesic.synth.head_model import HeadModel
-from kinesic.synth.rooms import Odds, random_scene
+from kinesic.synth.rooms import SceneProbabilities, random_scene
 from kinesic.training.engine.recipe import Recipe
 from kinesic.training.engine.task import Batch, Example, Network, Task
 from kinesic.training.networks.layers import convolution, normalised, stage
-from kinesic.training.tasks.head.scenes import HeadScenes, Render, cut_out, facing_angle
+from kinesic.training.tasks.head.scenes import HeadScenes, Render, facing_angle, keep_box_around
 
-_ODDS = Odds(nobody=0.09, other_people=0, hand=0.2, headrest=0.25, room=0.15, turned_away=0.07)
+_PROBABILITIES = SceneProbabilities(
+    nobody=0.09, other_people=0, hand=0.2, headrest=0.25, room=0.15, turned_away=0.07
+)
 _CAMERA = Camera(570, 570, 319.5, 239.5, size=(640, 480))
-_WINDOW = 340.0
-_FACING, _TURNED_AWAY = 102.0, 120.0
-_SHIFT_UNIT, _USUAL_ERROR = 20.0, 3.0
+_WINDOW_MM = 340.0
+"""The side of the rendered window, at the head's distance."""
+_FACING_DEGREES, _AWAY_DEGREES = 102.0, 120.0
+"""Heads count as present up to the first angle, and absent from the second. Between, either."""
+_SHIFT_UNIT_MM, _ERROR_UNIT_DEGREES = 20.0, 3.0
 _MIRROR = np.diag([-1.0, 1.0, 1.0])
 
 
 class HeadPoseNetwork(Network):
+    """Regresses a head's pose from a crop of depth.
+
+    Its outputs are `rotation` (batch, 3, 3), `shift` (batch, 3) in millimetres, and `head`
+    (batch, 2): the probability that a head is there, and the expected error in degrees.
+    """
+
     outputs = ("rotation", "shift", "head")
 
     def __init__(self, recipe: Recipe) -> None:
@@ -41,41 +51,51 @@ class HeadPoseNetwork(Network):
             convolution(shape.channels[-1], shape.head, *[recipe.pixels // 16] * 2),
         )
         self.answers = nn.Linear(shape.head, 11)
+        # Start at the identity rotation, no shift, and "present". The order is that of `_decode`.
         self.answers.bias = nn.Parameter(torch.tensor([1.0, 0, 0, 0, 1, 0, 0, 0, 0, 2, 0]))
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
         return (self.trunk(normalised(pixels)).flatten(1),)
 
-    def _read(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        across, down, shift, presence, log_error = self.answers(features.float()).split(
+    def _decode(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The rotation (by Gram-Schmidt), shift, presence logit and log of the expected error."""
+        x_axis, y_axis, shift, presence, log_error = self.answers(features.float()).split(
             [3, 3, 3, 1, 1], dim=1
         )
-        x = functional.normalize(across, dim=1)
-        y = functional.normalize(down - (down * x).sum(dim=1, keepdim=True) * x, dim=1)
+        x = functional.normalize(x_axis, dim=1)
+        y = functional.normalize(y_axis - (y_axis * x).sum(dim=1, keepdim=True) * x, dim=1)
         rotation = torch.stack([x, y, torch.cross(x, y, dim=1)], dim=2)
-        return rotation, shift * _SHIFT_UNIT, presence, log_error
+        return rotation, shift * _SHIFT_UNIT_MM, presence, log_error
 
     def predict(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        rotation, shift, presence, log_error = self._read(*self(pixels))
-        return rotation, shift, torch.cat([presence.sigmoid(), log_error.exp() * _USUAL_ERROR], 1)
+        rotation, shift, presence, log_error = self._decode(*self(pixels))
+        return (
+            rotation,
+            shift,
+            torch.cat([presence.sigmoid(), log_error.exp() * _ERROR_UNIT_DEGREES], 1),
+        )
 
     def loss(self, raw: tuple[Tensor, ...], batch: Batch) -> Tensor:
-        rotation, shift, presence, log_error = self._read(*raw)
+        rotation, shift, presence, log_error = self._decode(*raw)
         chord = ((rotation - batch["rotation"]).square().sum(dim=(1, 2)) + 1e-5).sqrt()
         degrees = chord * (180 / torch.pi / 2**0.5)
         millimetres = ((shift - batch["shift"]).square().sum(dim=1) + 0.1).sqrt()
-        # The logarithm keeps hopeless examples from drowning the precision of the rest.
-        placing = 2 * (1 + degrees / 6).log() + (1 + millimetres / 10).log()
-        doubting = degrees.detach() / _USUAL_ERROR * (-log_error[:, 0]).exp() + log_error[:, 0]
+        # The logarithm makes the loss robust: gross errors do not swamp the small ones.
+        pose_loss = 2 * (1 + degrees / 6).log() + (1 + millimetres / 10).log()
+        error_loss = (
+            degrees.detach() / _ERROR_UNIT_DEGREES * (-log_error[:, 0]).exp() + log_error[:, 0]
+        )
         present = batch["present"]
-        finding = functional.binary_cross_entropy_with_logits(
+        presence_loss = functional.binary_cross_entropy_with_logits(
             presence[:, 0], present.nan_to_num(), reduction="none"
         )
-        posing = (placing + 0.1 * doubting) * (present != 0)
-        return (posing + 0.7 * finding * ~present.isnan()).mean()
+        head_loss = (pose_loss + 0.1 * error_loss) * (present != 0)
+        return (head_loss + 0.7 * presence_loss * ~present.isnan()).mean()
 
 
 class HeadPoseTask(Task):
+    """Learn from crops whose centre is off the head's, as the finder's and the tracker's are."""
+
     def __init__(self, recipe: Recipe, data: Path) -> None:
         super().__init__(recipe, data)
         self.crop = HeadCrop(recipe.pixels)
@@ -95,32 +115,36 @@ class HeadPoseTask(Task):
         if len(render.heads):
             head = render.heads[0]
             facing = facing_angle(head)
-            present = 1.0 if facing < _FACING else np.nan if facing < _TURNED_AWAY else 0.0
+            if facing < _AWAY_DEGREES:
+                present = 1.0 if facing < _FACING_DEGREES else np.nan
         middle = (np.array(depth.shape[::-1]) - 1) / 2
-        centre = camera.rays(middle[None])[0] * _WINDOW * camera.fx / len(depth)
+        centre = camera.rays(middle[None])[0] * _WINDOW_MM * camera.fx / len(depth)
         if rng.random() < 0.3:
-            cut_out(rng, depth, camera, centre)
+            keep_box_around(rng, depth, camera, centre)
         spread = 4.0 if held_out else (3.0, 5.0, 8.0, 14.0, 26.0)[rng.integers(5)]
         centre = centre + rng.normal(0, spread, 3) * (1, 1, 1.5)
         if not held_out and rng.random() < 0.03:
-            # A neck, a chest or the air beside a head is no head.
+            # A hard negative: a crop of the neck, the chest or the air beside them.
             centre, present = centre + rng.normal((0, 1, 0), (1, 0.3, 1)) * 30 + (0, 150, 0), 0.0
-        turn = turned_towards(centre) @ from_angles(0, 0, 0 if held_out else rng.normal(0, 8))
+        crop_rotation = turned_towards(centre) @ from_angles(
+            0, 0, 0 if held_out else rng.normal(0, 8)
+        )
         if rng.random() < 0.5:
-            turn, head = turn @ _MIRROR, head @ np.diag([-1.0, 1, 1, 1])
+            crop_rotation, head = crop_rotation @ _MIRROR, head @ np.diag([-1.0, 1, 1, 1])
         return {
-            "pixels": self.crop.cut(DepthImage(depth, camera), centre, turn),
-            "rotation": (turn.T @ head[:3, :3]).astype(np.float32),
-            "shift": (turn.T @ (head[:3, 3] - centre)).astype(np.float32),
+            "pixels": self.crop.cut(DepthImage(depth, camera), centre, crop_rotation),
+            "rotation": (crop_rotation.T @ head[:3, :3]).astype(np.float32),
+            "shift": (crop_rotation.T @ (head[:3, 3] - centre)).astype(np.float32),
             "present": np.array(present, np.float32),
         }
 
     def figures(self, predicted: list[np.ndarray], truth: Example) -> dict[str, float]:
         rotation, shift, head = predicted
+        presence, _ = head.T
         present = truth["present"] == 1
         degrees = angle_between(rotation, truth["rotation"])[present]
         millimetres = np.linalg.norm(shift - truth["shift"], axis=1)[present]
-        right = ((head[:, 0] > 0.5) == present)[~np.isnan(truth["present"])]
+        right = ((presence > 0.5) == present)[~np.isnan(truth["present"])]
         return {
             "rotations within 5 degrees": 100 * float(np.mean(degrees <= 5)),
             "positions within 10 mm": 100 * float(np.mean(millimetres <= 10)),
@@ -129,12 +153,12 @@ class HeadPoseTask(Task):
 
 
 def _render_window(rng: np.random.Generator, model: HeadModel) -> Render:
-    """The part of a frame around one head, with its centre at the head's."""
+    """Render only the part of a frame around one head, centred on it."""
     z = np.exp(np.clip(rng.normal(np.log(950), 0.42), np.log(380), np.log(2600)))
-    place = np.append(rng.normal(0, (0.16, 0.12)), 1) * z
-    # Pixels finer than this are lost in the crop anyway.
-    side = int(min(rng.uniform(330, 640) * _WINDOW / z, 128))
-    focal = side * z / _WINDOW
-    cx, cy = (side - 1) / 2 - focal * place[:2] / z
+    position = np.append(rng.normal(0, (0.16, 0.12)), 1) * z
+    # The crop is no finer than this, so more pixels would be wasted.
+    side = int(min(rng.uniform(330, 640) * _WINDOW_MM / z, 128))
+    focal = side * z / _WINDOW_MM
+    cx, cy = (side - 1) / 2 - focal * position[:2] / z
     window = Camera(focal, focal, cx, cy, size=(side, side))
-    return Render.of(random_scene(rng, model, _CAMERA, _ODDS, place), window)
+    return Render.of(random_scene(rng, model, _CAMERA, _PROBABILITIES, position), window)

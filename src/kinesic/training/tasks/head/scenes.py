@@ -1,4 +1,4 @@
-"""Clean renders for training heads. Each is made once, and gets new noise every time."""
+"""Renders for training the head networks. Each is cached, and gets new noise at every use."""
 
 import functools
 from collections.abc import Callable
@@ -16,56 +16,68 @@ from kinesic.synth.sensor import Sensor
 from kinesic.synth.simple_head import simple_head
 from kinesic.training.engine.recipe import Recipe
 
-_STORED_UNIT = 0.25
+_STORED_UNIT_MM = 0.25
 
 
 @dataclass(frozen=True)
 class Render:
+    """A scene without noise, as one camera sees it."""
+
     stored: np.ndarray
+    """(height, width): depth as uint16, to save memory."""
     material: np.ndarray
     camera: Camera
     heads: np.ndarray
+    """(heads, 4, 4): the true poses."""
 
     @classmethod
     def of(cls, scene: Scene, camera: Camera) -> "Render":
         depth, material = scene.render(camera)
-        stored = np.minimum(depth / _STORED_UNIT + 0.5, 2**16 - 1).astype(np.uint16)
+        stored = np.minimum(depth / _STORED_UNIT_MM + 0.5, 2**16 - 1).astype(np.uint16)
         return cls(stored, material, camera, np.reshape(scene.heads, (-1, 4, 4)))
 
     def measured(self, rng: np.random.Generator) -> np.ndarray:
-        depth = self.stored * np.float32(_STORED_UNIT)
+        """Depth (height, width) in millimetres, with the noise of a random sensor."""
+        depth = self.stored * np.float32(_STORED_UNIT_MM)
         return Sensor.random(rng).measure(rng, depth, self.material, self.camera.fx)
 
 
 class HeadScenes:
+    """The scenes of a recipe's data sets, which `render` makes on first use."""
+
     def __init__(
-        self, recipe: Recipe, data: Path, make: Callable[[np.random.Generator, HeadModel], Render]
+        self, recipe: Recipe, data: Path, render: Callable[[np.random.Generator, HeadModel], Render]
     ) -> None:
         if not all(source.scenes for source in recipe.data):
             raise KinesicError("each data set of a head recipe needs a number of scenes")
-        self.recipe, self.make = recipe, make
+        self.recipe, self.render = recipe, render
         self.models = [load_ict(data / s.path) if s.path else simple_head() for s in recipe.data]
-        self.bounds = np.cumsum([source.share for source in recipe.data])
-        self._kept = functools.cache(self._render)
+        self.cumulative_shares = np.cumsum([source.share for source in recipe.data])
+        self._cached_render = functools.cache(self._render)
 
     def draw(self, rng: np.random.Generator, held_out: bool) -> Render:
-        source = int(np.searchsorted(self.bounds, rng.random() * self.bounds[-1]))
+        """A random render. Held-out ones come from seeds that training never uses."""
+        source = int(
+            np.searchsorted(self.cumulative_shares, rng.random() * self.cumulative_shares[-1])
+        )
         count = self.recipe.data[source].scenes
         if held_out:
             return self._render(source, count + int(rng.integers(2**40)))
-        return self._kept(source, int(rng.integers(count)))
+        return self._cached_render(source, int(rng.integers(count)))
 
     def _render(self, source: int, number: int) -> Render:
         rng = np.random.default_rng([self.recipe.seed, source, number])
-        return self.make(rng, self.models[source])
+        return self.render(rng, self.models[source])
 
 
-def cut_out(rng: np.random.Generator, depth: np.ndarray, camera: Camera, head: np.ndarray) -> None:
-    """Keep only a box around one head, as many published sets and some cameras' software do."""
-    reach = rng.uniform((80, 115, 80, 85), (190, 230, 190, 240)) * camera.fx / head[2]
+def keep_box_around(
+    rng: np.random.Generator, depth: np.ndarray, camera: Camera, head: np.ndarray
+) -> None:
+    """Erase `depth` in place outside a box around the point `head`, as many published sets do."""
+    margins = rng.uniform((80, 115, 80, 85), (190, 230, 190, 240)) * camera.fx / head[2]
     centre = camera.project(head)
-    left, top = (centre - reach[:2]).clip(0).astype(int)
-    right, bottom = (centre + reach[2:]).clip(0).astype(int)
+    left, top = (centre - margins[:2]).clip(0).astype(int)
+    right, bottom = (centre + margins[2:]).clip(0).astype(int)
     depth[:top], depth[bottom:], depth[:, :left], depth[:, right:] = 0, 0, 0, 0
     if rng.random() < 0.5:
         depth[depth > head[2] + rng.uniform(90, 300)] = 0
