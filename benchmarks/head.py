@@ -16,7 +16,7 @@ from kinesic.datasets.biwi import biwi_recordings
 from kinesic.evaluate.head_report import evaluate_heads
 from kinesic.evaluate.head_score import mean_of
 from kinesic.head.crop import NOSE_TIP
-from kinesic.head.estimate import HeadEstimator
+from kinesic.head.estimators import open_head_estimator
 from kinesic.io.depth.biwi import read_biwi_depth
 from kinesic.synth.depth_set import SceneSet
 from kinesic.synth.head_clip import CAMERA, HeadClip, record, sensor_around
@@ -75,7 +75,7 @@ def biwi(setup):
         ("biwi_frames", "biwi_frames", {}),
     ):
         score = evaluate_heads(
-            biwi_recordings(setup.data / "depth" / folder), HeadEstimator.open(), **options
+            biwi_recordings(setup.data / "depth" / folder), open_head_estimator(), **options
         )
         errors = (
             mean_of(score.geodesic),

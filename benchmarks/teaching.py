@@ -13,7 +13,7 @@ from body import LABELLED, ours
 from measure import KINESIC, run, show
 
 import kinesic
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import open_body_estimator
 from kinesic.core.skeleton import JOINTS, SEVEN, WRISTS, frontal_width
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.evaluate.body_predictions import run_on
@@ -39,7 +39,7 @@ def adapting(setup):
     videos = [list(own) for _, own in itertools.groupby(pictures, lambda picture: picture.group)]
 
     def wrong(video, model):
-        found = run_on(files_of(video), BodyEstimator.open(pose=model))
+        found = run_on(files_of(video), open_body_estimator(pose=model))
         return int(np.sum(score_bodies(video, found, True).errors[GIVEN:, WRISTS] > 0.2))
 
     def adapted(video, with_labels):
@@ -113,7 +113,7 @@ def video_inputs(setup):
         )
         list(train(recipe, setup.scratch, folder, start_from=start, check_examples=0))
         export(folder, setup.scratch, model := folder / "model.onnx", examples=500)
-        score = evaluate_bodies(setup.data / LABELLED, BodyEstimator.open(pose=model))
+        score = evaluate_bodies(setup.data / LABELLED, open_body_estimator(pose=model))
         found = np.concatenate(
             [kinesic.track_body(v, model=model, raw=True).xy[:, 0] for v in videos]
         )

@@ -21,6 +21,7 @@ from kinesic.results.formats.choose import read_tracks
 from kinesic.results.formats.known import Known
 from kinesic.results.head import HeadTracks
 from kinesic.tracking.options import Options, Progress
+from kinesic.tracking.region import GivenRegion, region_from
 
 __all__ = [
     "BodyTracker",
@@ -43,6 +44,7 @@ def track_body(
     stills: bool = False,
     people: str = "main",
     person: int | None = None,
+    region: GivenRegion = None,
     raw: bool = False,
     mirrored: bool = False,
     model: str | os.PathLike[str] | None = None,
@@ -57,8 +59,25 @@ def track_body(
     frames in all. Bad input raises `KinesicError`; a damaged recording gives what could be read,
     with a `DamagedRecordingWarning`.
     """
-    options = Options(start, end, people, person, stills, raw, threads)
-    job = BodyJob(tuple(existing_paths(source)), options, fps, model, finder, device, mirrored)
+    options = Options(
+        start=start,
+        end=end,
+        people=people,
+        person=person,
+        region=region_from(region),
+        stills=stills,
+        raw=raw,
+        threads=threads,
+    )
+    job = BodyJob(
+        tuple(existing_paths(source)),
+        options,
+        fps=fps,
+        model=model,
+        finder=finder,
+        device=device,
+        mirrored=mirrored,
+    )
     return cast(BodyTracks, _run(job, progress))
 
 
@@ -71,6 +90,7 @@ def track_head(
     stills: bool = False,
     people: str = "main",
     person: int | None = None,
+    region: GivenRegion = None,
     raw: bool = False,
     zero: bool | tuple[float, float] = False,
     intrinsics: Intrinsics | list[Intrinsics] = None,
@@ -89,9 +109,30 @@ def track_head(
     The options are those of `kinesic head`. `zero` is True for the resting pose, or a span in
     seconds. Errors, damage and `progress` are as for `track_body`.
     """
-    options = Options(start, end, people, person, stills, raw, threads)
-    depth = zero, intrinsics, depth_unit, topic, extrinsics, offsets
-    job = HeadJob(tuple(existing_paths(source)), options, fps, model, finder, device, *depth)
+    options = Options(
+        start=start,
+        end=end,
+        people=people,
+        person=person,
+        region=region_from(region),
+        stills=stills,
+        raw=raw,
+        threads=threads,
+    )
+    job = HeadJob(
+        tuple(existing_paths(source)),
+        options,
+        fps=fps,
+        model=model,
+        finder=finder,
+        device=device,
+        zero=zero,
+        intrinsics=intrinsics,
+        depth_unit=depth_unit,
+        topic=topic,
+        extrinsics=extrinsics,
+        offsets=offsets,
+    )
     return cast(HeadTracks, _run(job, progress))
 
 

@@ -9,11 +9,11 @@ from kinesic.datasets.biwi import biwi_recordings
 from kinesic.evaluate.head_report import evaluate_heads
 from kinesic.evaluate.head_score import mean_of
 from kinesic.head.crop import NOSE_TIP
-from kinesic.head.estimate import HeadEstimator
+from kinesic.head.estimators import open_head_estimator
 
 
 def test_a_biwi_recording(shared):
-    score = evaluate_heads(biwi_recordings(shared / "depth/biwi_heads"), HeadEstimator.open())
+    score = evaluate_heads(biwi_recordings(shared / "depth/biwi_heads"), open_head_estimator())
     assert score.missed.mean() <= 0.01
     assert mean_of(score.geodesic) <= 4
     assert mean_of(score.geodesic_less_offset) <= 2.3

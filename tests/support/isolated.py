@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -45,6 +46,7 @@ def isolated(test):
             "-m",
             "pytest",
             "-q",
+            "-rs",
             own,
         ]
         kept = {
@@ -55,6 +57,8 @@ def isolated(test):
         result = subprocess.run(
             enter + inner, env=kept | _ENVIRONMENT, capture_output=True, text=True, timeout=900
         )
+        if skipped := re.search(r"^SKIPPED \[1\] \S+ (.*)", result.stdout, re.MULTILINE):
+            pytest.skip(skipped[1])
         assert "1 passed" in result.stdout, result.stdout + result.stderr
         return None
 

@@ -80,7 +80,7 @@ def test_export_of_shipped_weights_agrees_with_torch(tmp_path):
     network = task.network()
     Checkpoint.read(tmp_path / "mine.safetensors").restore(network, [])
     pixels = task.batch([5], 16, held_out=True)["pixels"]
-    apart = np.abs(model(pixels)[0] - loop.predictions(network, pixels)[0])[..., :2]
+    apart = np.abs(model(pixels)["joints"] - loop.predictions(network, pixels)[0])[..., :2]
     assert np.median(apart) < 0.3
 
 

@@ -10,7 +10,9 @@ import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.rotation import from_angles
+from kinesic.core.version import check_version
 
+VERSION = 1
 UNKNOWN, AWAY = "unknown", "away"
 _KEYS = {"name", "yaw", "pitch", "centre", "radius", "attentive"}
 
@@ -63,8 +65,7 @@ class Zones:
             fields = _lowered(tomllib.loads(path.read_text(encoding="utf-8-sig")))
             if not fields:
                 raise ValueError("it is empty")
-            if fields.pop("version", 1) != 1:
-                raise ValueError("it comes from a newer kinesic")
+            check_version(fields.pop("version", VERSION), VERSION, path)
             seconds = float(fields.pop("look_away_seconds", cls.look_away_seconds))
             listed = fields.pop("zone", [])
             if fields or not 0 < seconds < np.inf or not isinstance(listed, list):

@@ -67,8 +67,7 @@ def video_means(recording: Recording[Picture]) -> dict[object, Picture]:
     """By `mean_key`, from frames that are spread evenly over the whole recording."""
     means: dict[object, MeanPicture] = defaultdict(MeanPicture)
     every = -(-len(recording.times) // MEAN_FRAMES)
-    frames = (f for chunk in recording.chunks(Span()) for f in recording.frames(chunk, []))
-    for frame in itertools.islice(frames, 0, None, every):
+    for frame in itertools.islice(recording.all_frames(), 0, None, every):
         if frame.image is not None:
             means[mean_key(frame)].add(frame.image)
     least = LEAST_FOR_A_MEAN if np.isnan(recording.times[0]) else 1

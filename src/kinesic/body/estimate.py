@@ -8,17 +8,15 @@ import numpy as np
 
 from kinesic.body.context import context_of
 from kinesic.body.crop import BodyCrop
-from kinesic.body.face_crop import face_near
 from kinesic.body.find import PersonFinder
-from kinesic.body.regress import JointRegressor
 from kinesic.body.stillness import distinct
 from kinesic.body.video_input import Foreground, VideoInput
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import JOINTS, WRISTS, neck_of
 from kinesic.core.warp import Size, inside, rescaling, sample, view_around
-from kinesic.models.card import log_odds
-from kinesic.models.model import BODY_REGRESSION, Model, ModelPath
+from kinesic.models.card import ModelCard, log_odds
+from kinesic.models.model import Model, ModelPath
 from kinesic.tracking.estimator import Estimates, Estimator, box_change
 
 LEAST_VISIBILITY = 0.5
@@ -30,61 +28,40 @@ _LOOK_PIXELS = (16, 32)
 
 
 class BodyEstimator(Estimator[Picture]):
-    """Values are x, y and confidence for each joint, NaN where it is not seen.
-
-    A regression network always answers, so the default one guides it: that says who is there and
-    which joints are seen.
-    """
+    """Values are (joints, 3) of x, y and confidence, NaN where a joint is not seen."""
 
     value_shape = (len(JOINTS), 3)
     company_margin, least_evidence = 0.12, 6.5
 
     def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
-        self.finder, self.pose = PersonFinder(finder), pose
-        self.regressor = JointRegressor(pose) if pose.card.task == BODY_REGRESSION else None
-        self._guide = Model.open("body-pose") if self.regressor else pose
-        if tuple(self._guide.card.skeleton) != JOINTS:
+        if tuple(pose.card.skeleton) != JOINTS:
             raise KinesicError(f"the model {pose.card.name} has other joints than kinesic's")
-        settings = dict(self._guide.card.preprocessing)
-        self._guide_video = VideoInput(**settings.pop("video", {}))
-        self.video = self.regressor.video if self.regressor else self._guide_video
+        self.finder, self.pose, self.mirrored = PersonFinder(finder), pose, mirrored
+        self.models = {"model": pose, "finder": finder}
+        settings = dict(pose.card.preprocessing)
+        self.video = VideoInput(**settings.pop("video", {}))
         self.crop = BodyCrop(**settings)
-        self.foreground = Foreground() if self._guide_video.foreground else None
-        self.calibration = np.array([pose.card.calibration.get(name, (1, 0)) for name in JOINTS]).T
-        self.mirrored = mirrored
+        self.foreground = Foreground() if self.video.foreground else None
+        if self.foreground:
+            self.models["foreground"] = self.foreground.model
+        self.calibration = calibration_of(pose.card)
 
     @classmethod
     def open(cls, finder: ModelPath = None, pose: ModelPath = None, mirrored: bool = False) -> Self:
+        """For networks of our own kind. `open_body_estimator` also takes the paper's."""
         return cls(Model.open("body-finder", finder), Model.open("body-pose", pose), mirrored)
 
     def is_symmetric(self) -> bool:
         """Whether a mirror image gets the mirrored answer, as in ensembles that look at both."""
-        if self.regressor:
-            return False
-        shape = (*self.crop.size, 3 * self._guide_video.frames)
+        shape = (*self.crop.size, 3 * self.video.frames)
         noise = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
-        plain, mirrored = self._guide(np.stack([noise, noise[:, ::-1]]))[2]
+        plain, mirrored = self.pose(np.stack([noise, noise[:, ::-1]]))["person"]
         return np.allclose(plain, mirrored, atol=0)
 
     def find(self, image: Picture) -> np.ndarray:
         return self.finder(image)
 
     def estimate(self, images: Sequence[Picture], boxes: np.ndarray) -> Estimates:
-        estimates = self._located(images, boxes)
-        if self.regressor:
-            for row in np.flatnonzero(estimates.presence > 0.5).tolist():
-                joints = estimates.values[row]
-                xy = self._regressed(self.regressor, images[row], estimates.boxes[row])
-                joints[:, :2] = xy
-                joints[np.isnan(joints[:, 2]) | ~inside(xy, images[row].size)] = np.nan
-        return estimates
-
-    def _regressed(self, regressor: JointRegressor, image: Picture, box: np.ndarray) -> np.ndarray:
-        frames, mean = context_of(image, self.video)
-        masks = [self.mask(frame, box) for frame in frames if self.video.foreground]
-        return regressor(face_near(self.finder, image, box), frames, mean, masks, self.mirrored)
-
-    def _located(self, images: Sequence[Picture], boxes: np.ndarray) -> Estimates:
         estimates, reach = self._pass(images, boxes)
         present = estimates.presence > 0.5
         # A hand at the crop's edge may be beyond it, and a walker outruns a held box.
@@ -122,26 +99,28 @@ class BodyEstimator(Estimator[Picture]):
 
     def _answers(self, crops: np.ndarray) -> list[np.ndarray]:
         kept, pairs = distinct(crops)
+        outputs = self.pose(crops if len(kept) == len(crops) else crops[kept])
+        answers = [outputs[name] for name in ("joints", "visible", "person")]
         if len(kept) == len(crops):
-            return self._guide(crops)[:3]
-        joints, visible, person = (values[pairs.T] for values in self._guide(crops[kept])[:3])
-        # Halfway between a joint and something that was taken for it lies nothing.
+            return answers
+        joints, visible, person = (values[pairs.T] for values in answers)
+        # Do not average two distant detections.
         apart = np.abs(joints[0] - joints[1])[..., :2].max(axis=-1)
         leaps = apart > _MOST_BLENDED * self.crop.pixels / self.crop.span
         joints[1, leaps] = joints[0, leaps]
         return [(first + second) / 2 for first, second in (joints, visible, person)]
 
     def _input(self, image: Picture, view: np.ndarray) -> np.ndarray:
-        frames, mean = context_of(image, self._guide_video)
+        frames, mean = context_of(image, self.video)
         crops = [frame.crop(view, self.crop.size) for frame in frames]
         usual = None if mean is None else mean.crop(view, self.crop.size)
-        pixels = self._guide_video.stacked(crops, usual)
+        pixels = self.video.stacked(crops, usual)
         return self.foreground(crops[0], pixels) if self.foreground else pixels
 
     def mask(self, image: Picture, box: np.ndarray) -> np.ndarray:
         """Grey bytes of the image's size, white on the person in the box."""
-        view = self.crop.view(self._located([image], box[None]).boxes[0])
-        logits = self._guide(self._input(image, view)[None])[3][0]
+        view = self.crop.view(self.estimate([image], box[None]).boxes[0])
+        logits = self.pose(self._input(image, view)[None])["mask"][0]
         zoom = len(logits) / self.crop.pixels
         chance = (255.5 / (1 + np.exp(-logits.clip(-20, 20)))).astype(np.uint8)
         return sample(chance, rescaling(zoom, zoom) @ np.linalg.inv(view), image.size)
@@ -153,6 +132,11 @@ class BodyEstimator(Estimator[Picture]):
         lab = cv2.cvtColor(image.crop(view, _LOOK_PIXELS), cv2.COLOR_RGB2Lab)
         parts = (lab[:3, 5:11], lab[3:9, 5:11], lab[15:23, 2:14], lab[23:, 3:13])
         return np.concatenate([np.median(part.reshape(-1, 3), axis=0) for part in parts]) / 16
+
+
+def calibration_of(card: ModelCard) -> np.ndarray:
+    """(2, joints): the slopes and intercepts that take raw log odds to true ones."""
+    return np.array([card.calibration.get(name, (1, 0)) for name in JOINTS]).T
 
 
 def _least_visibility(xy: np.ndarray, widths: np.ndarray, size: Size) -> np.ndarray:

@@ -36,7 +36,7 @@ class PersonFinder:
         return np.concatenate([far, near[near[:, 3] > 0.5 * self.largest * step]])
 
     def _look(self, pixels: np.ndarray, view: np.ndarray) -> np.ndarray:
-        found = peaks_of(self.model(pixels[None])[0][0], self.stride, LEAST_SCORE)
+        found = peaks_of(self.model(pixels[None])["map"][0], self.stride, LEAST_SCORE)
         found = found[found[:, 3] > 0.8 * self.smallest]
         found[:, 1:3] = through(view, found[:, 1:3])
         found[:, 3] *= view[0, 0]

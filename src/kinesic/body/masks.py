@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from kinesic.body.context import in_context
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import AnyBodyEstimator
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.core.skeleton import box_of
@@ -18,7 +18,7 @@ from kinesic.results.replay import replay
 OWN_FILES = r"\d{6,}\.png"
 
 
-def mask_of(estimator: BodyEstimator, image: Picture, poses: np.ndarray) -> np.ndarray:
+def mask_of(estimator: AnyBodyEstimator, image: Picture, poses: np.ndarray) -> np.ndarray:
     """White on the people with these joints, as far as their crops reach."""
     mask = np.zeros(image.size[::-1], np.uint8)
     boxes = np.reshape([box_of(xy) for xy in poses], (-1, 3))
@@ -31,7 +31,7 @@ def write_masks(
     folder: Path,
     recording: Recording[Picture],
     tracks: BodyTracks,
-    estimator: BodyEstimator,
+    estimator: AnyBodyEstimator,
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
     """A grey PNG for each frame, named by its number."""

@@ -5,22 +5,26 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kinesic.body.face_crop import MARGIN, FaceCrop
+from kinesic.body.context import context_of
+from kinesic.body.estimate import BodyEstimator, calibration_of
+from kinesic.body.face_crop import MARGIN, FaceCrop, face_near
 from kinesic.body.video_input import VideoInput
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, SEVEN
-from kinesic.core.warp import through
+from kinesic.core.warp import inside, through
 from kinesic.models.model import Model
+from kinesic.tracking.estimator import Estimates, Estimator
 
 _CORNERS = list(itertools.product((-MARGIN, MARGIN), repeat=2))
+_TEN_CROPS = list(itertools.product([(0, 0), *_CORNERS], (False, True)))
+"""The shift of each, and whether it is flipped."""
 
 
 class JointRegressor:
     def __init__(self, model: Model) -> None:
         settings = dict(model.card.preprocessing)
         self.model, self.video = model, VideoInput(**settings.pop("video"))
-        ten = settings.pop("ten_crop")
-        self.looks = list(itertools.product([(0, 0), *_CORNERS * ten], (False, True)[: 1 + ten]))
+        self.looks = _TEN_CROPS if settings.pop("ten_crop") else _TEN_CROPS[:1]
         self.crop = FaceCrop(**settings)
 
     def __call__(
@@ -35,7 +39,7 @@ class JointRegressor:
         views = [self.crop.view(face, shift, flip != mirrored) for shift, flip in self.looks]
         pixels = np.stack([self.crop.cut(view, self.video, frames, mean, masks) for view in views])
         answers = np.full((len(views), len(JOINTS), 2), np.nan)
-        answers[:, SEVEN] = self.model(pixels)[0] * self.crop.pixels - 0.5
+        answers[:, SEVEN] = self.model(pixels)["joints"] * self.crop.pixels - 0.5
         return np.mean(
             [
                 through(view, xy[OTHER_SIDE] if flip else xy)
@@ -43,3 +47,43 @@ class JointRegressor:
             ],
             axis=0,
         )
+
+
+class RegressionEstimator(Estimator[Picture]):
+    """Wraps our estimator, and takes the joints' coordinates from a regression network.
+
+    Such a network always answers, so ours still says who is there and which joints are seen.
+    """
+
+    value_shape = BodyEstimator.value_shape
+    company_margin, least_evidence = BodyEstimator.company_margin, BodyEstimator.least_evidence
+
+    def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
+        self.guide = BodyEstimator(finder, Model.open("body-pose"), mirrored)
+        self.guide.calibration = calibration_of(pose.card)
+        self.regressor = JointRegressor(pose)
+        self.finder, self.pose, self.video = self.guide.finder, pose, self.regressor.video
+        self.models = self.guide.models | {"model": pose, "guide": self.guide.pose}
+
+    def is_symmetric(self) -> bool:
+        return False
+
+    def find(self, image: Picture) -> np.ndarray:
+        return self.guide.find(image)
+
+    def appearance(self, image: Picture, box: np.ndarray) -> np.ndarray:
+        return self.guide.appearance(image, box)
+
+    def mask(self, image: Picture, box: np.ndarray) -> np.ndarray:
+        return self.guide.mask(image, box)
+
+    def estimate(self, images: Sequence[Picture], boxes: np.ndarray) -> Estimates:
+        estimates = self.guide.estimate(images, boxes)
+        for row in np.flatnonzero(estimates.presence > 0.5).tolist():
+            image, box, joints = images[row], estimates.boxes[row], estimates.values[row]
+            frames, mean = context_of(image, self.video)
+            masks = [self.mask(frame, box) for frame in frames if self.video.foreground]
+            face = face_near(self.finder, image, box)
+            joints[:, :2] = xy = self.regressor(face, frames, mean, masks, self.guide.mirrored)
+            joints[np.isnan(joints[:, 2]) | ~inside(xy, image.size)] = np.nan
+        return estimates

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from kinesic.body.context import in_context
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import AnyBodyEstimator
 from kinesic.body.smooth import smooth_joints
 from kinesic.core.blocks import by_blocks
 from kinesic.core.picture import Picture
@@ -21,7 +21,7 @@ from kinesic.tracking.stretches import stretches_of
 
 def track(
     recording: Recording[Picture],
-    estimator: BodyEstimator,
+    estimator: AnyBodyEstimator,
     options: Options,
     progress: Progress | None = None,
 ) -> BodyTracks:

@@ -50,7 +50,7 @@ class Foreground:
 
     def __call__(self, crop: np.ndarray, stacked: np.ndarray) -> np.ndarray:
         side = self.model.card.preprocessing["pixels"]
-        logits = self.model(cv2.resize(crop, (side, side))[None])[3][0]
+        logits = self.model(cv2.resize(crop, (side, side))[None])["mask"][0]
         return stacked * (cv2.resize(logits, crop.shape[1::-1]) > 0)[..., None]
 
 

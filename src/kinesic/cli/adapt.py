@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from kinesic.cli import options as shared
 from kinesic.cli.terminal import progress_bar, say
-from kinesic.core.errors import require
+from kinesic.core.errors import needs_extra
 
 
 def command(
@@ -22,10 +22,10 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Personalise the default model to one person. Use the result with --model."""
-    require("kinesic.training.adapt", "train")
-    from kinesic.io.sources import existing_paths, open_footage
-    from kinesic.results.corrections import corrections_for
-    from kinesic.training.adapt import adapt
+    with needs_extra("train"):
+        from kinesic.io.sources import existing_paths, open_footage
+        from kinesic.results.corrections import corrections_for
+        from kinesic.training.adapt import adapt
 
     labels = existing_paths(labels)[0] if labels else corrections_for(source)
     if labels:

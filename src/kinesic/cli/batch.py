@@ -38,6 +38,7 @@ def command(
     fps: shared.Fps = None,
     people: shared.People = shared.Who.MAIN,
     person: shared.Person = None,
+    region: shared.Region = None,
     raw: shared.Raw = False,
     mirrored: shared.Mirrored = False,
     zero: shared.Zero = None,
@@ -60,16 +61,40 @@ def command(
     from kinesic.jobs.job import Job
     from kinesic.jobs.storage import location
     from kinesic.tracking.options import Options
+    from kinesic.tracking.region import region_from
 
-    options = Options(start, end, people, person, False, raw, threads)
-    common: Any = (), options, fps, model, finder, device
-    depth: Any = shared.zero_from(zero), intrinsics, depth_unit, topic
-    if any(depth) if kind == Kind.BODY else mirrored:
+    options = Options(
+        start=start,
+        end=end,
+        people=people,
+        person=person,
+        region=region_from(region),
+        raw=raw,
+        threads=threads,
+    )
+    common: Any = {"fps": fps, "model": model, "finder": finder, "device": device}
+    depth: Any = {
+        "zero": shared.zero_from(zero),
+        "intrinsics": intrinsics,
+        "depth_unit": depth_unit,
+        "topic": topic,
+    }
+    job: Job
+    if kind == Kind.BODY and not any(depth.values()):
+        job = BodyJob((), options, **common, mirrored=mirrored)
+    elif kind == Kind.HEAD and not mirrored:
+        job = HeadJob((), options, **common, **depth)
+    else:
         raise KinesicError("--mirrored is for bodies, and the options about depth are for heads")
-    own = (mirrored,) if kind == Kind.BODY else depth
-    job: Job = (BodyJob if kind == Kind.BODY else HeadJob)(*common, *own)
     batch = Batch(
-        job, location(output), format or "csv", overwrite, workers, timeout, _shard(shard), ray
+        job=job,
+        folder=location(output),
+        format=format or "csv",
+        overwrite=overwrite,
+        workers=workers,
+        timeout=timeout,
+        shard=_shard(shard),
+        ray=ray,
     )
 
     def show(entry: manifest.Entry) -> None:

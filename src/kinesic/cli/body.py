@@ -21,6 +21,7 @@ def command(
     stills: shared.Stills = False,
     people: shared.People = shared.Who.MAIN,
     person: shared.Person = None,
+    region: shared.Region = None,
     raw: shared.Raw = False,
     mirrored: shared.Mirrored = False,
     model: shared.Model = None,
@@ -35,7 +36,25 @@ def command(
     from kinesic.jobs.body_job import BodyJob
     from kinesic.jobs.storage import location
     from kinesic.tracking.options import Options
+    from kinesic.tracking.region import region_from
 
-    options = Options(start, end, people, person, stills, raw, threads)
-    job = BodyJob(tuple(map(location, source)), options, fps, model, finder, device, mirrored)
+    options = Options(
+        start=start,
+        end=end,
+        people=people,
+        person=person,
+        region=region_from(region),
+        stills=stills,
+        raw=raw,
+        threads=threads,
+    )
+    job = BodyJob(
+        tuple(map(location, source)),
+        options,
+        fps=fps,
+        model=model,
+        finder=finder,
+        device=device,
+        mirrored=mirrored,
+    )
     track_and_write(job, output, format, overwrite, ray, masks)

@@ -1,6 +1,5 @@
 """`kinesic convert`."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -41,11 +40,9 @@ def command(
         checked_format(path, format, given.kind, overwrite, given.files)
     if size is None:
         tracks = given.sized_tracks()
-    elif sides := re.fullmatch(r"(\d+)[x\N{MULTIPLICATION SIGN}](\d+)", size.lower()):
-        about = replace(given.tracks.about, size=(int(sides[1]), int(sides[2])))
-        tracks = replace(given.tracks, about=about)
     else:
-        raise KinesicError(f"--size takes a width and a height, such as 1280x720, not {size!r}")
+        about = replace(given.tracks.about, size=shared.size_from(size))
+        tracks = replace(given.tracks, about=about)
     for path in paths:
         write_tracks(tracks, path, format, overwrite, given.files)
     given.finish(paths)

@@ -10,7 +10,7 @@ from typer import Argument, Option
 from kinesic.cli import body, head
 from kinesic.cli import options as shared
 from kinesic.cli.terminal import say
-from kinesic.core.errors import require
+from kinesic.core.errors import needs_extra
 
 _SIZE, _RATE = (640, 360), 30
 
@@ -31,7 +31,8 @@ def command(
     from kinesic.io.atomic import check_output
 
     if subject == Subject.HEAD:
-        require("kinesic.synth.head_clip", "synth")
+        with needs_extra("synth"):
+            import kinesic.synth.head_clip  # noqa: F401
     output.mkdir(parents=True, exist_ok=True)
     results = [output / f"{subject}.csv", output / f"{subject}-overlay.mp4"]
     for path in results:

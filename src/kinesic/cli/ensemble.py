@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from kinesic.cli import options as shared
 from kinesic.cli.terminal import say
-from kinesic.core.errors import require
+from kinesic.core.errors import needs_extra
 
 
 def command(
@@ -22,8 +22,8 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Combine pose models into one, with a weight for each model and joint."""
-    require("kinesic.training.export.ensemble", "train")
-    from kinesic.training.export.ensemble import ensemble
+    with needs_extra("train"):
+        from kinesic.training.export.ensemble import ensemble
 
     card = ensemble(models, people, data, output, flip=flip, examples=examples, overwrite=overwrite)
     for name, value in card.figures.items():

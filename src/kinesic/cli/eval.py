@@ -11,7 +11,7 @@ from kinesic.cli.terminal import progress_bar, say
 from kinesic.core.errors import KinesicError
 
 if TYPE_CHECKING:
-    from kinesic.body.estimate import BodyEstimator
+    from kinesic.body.estimators import AnyBodyEstimator
 
 
 def command(
@@ -36,7 +36,7 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Measure accuracy on a labelled set, from whole frames."""
-    from kinesic.body.estimate import BodyEstimator
+    from kinesic.body.estimators import open_body_estimator
     from kinesic.datasets.biwi import biwi_recordings
     from kinesic.datasets.body_sets import find_labels
     from kinesic.evaluate.body_report import body_table, evaluate_bodies
@@ -49,7 +49,7 @@ def command(
     if recordings and (predictions or stress):
         raise KinesicError("--predictions and --stress score bodies only")
     if stress or keep:
-        _stress(data, BodyEstimator.open(finder, model), predictions, keep, overwrite)
+        _stress(data, open_body_estimator(finder, model), predictions, keep, overwrite)
         return
     check_plot(plot, overwrite, data)
     with progress_bar("Tracking") as progress:
@@ -58,7 +58,7 @@ def command(
             heads = evaluate_heads(recordings, estimator, model == "accurate", stills, progress)
             table, figure = head_table(heads), head_plot(heads)
         else:
-            tracker = predictions or BodyEstimator.open(finder, model)
+            tracker = predictions or open_body_estimator(finder, model)
             bodies = evaluate_bodies(data, tracker, progress)
             table, figure = body_table(bodies), body_plot(bodies)
     print(table)
@@ -68,7 +68,11 @@ def command(
 
 
 def _stress(
-    data: Path, estimator: "BodyEstimator", other: Path | None, keep: Path | None, overwrite: bool
+    data: Path,
+    estimator: "AnyBodyEstimator",
+    other: Path | None,
+    keep: Path | None,
+    overwrite: bool,
 ) -> None:
     from kinesic.evaluate.body_report import evaluate_stresses, stress_table
     from kinesic.evaluate.stress import OWN_FILES

@@ -7,7 +7,7 @@ from typer import Argument
 
 from kinesic.cli import options as shared
 from kinesic.cli.terminal import say
-from kinesic.core.errors import require
+from kinesic.core.errors import needs_extra
 
 
 def command(
@@ -18,8 +18,8 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Quantise a trained network, check it against the float one, and embed its card."""
-    require("kinesic.training.export.onnx_file", "train")
-    from kinesic.training.export.onnx_file import export
+    with needs_extra("train"):
+        from kinesic.training.export.onnx_file import export
 
     for name, value in export(run, data, output, overwrite, examples).figures.items():
         print(f"{name}: {value}")

@@ -21,6 +21,7 @@ def command(
     stills: shared.Stills = False,
     people: shared.People = shared.Who.MAIN,
     person: shared.Person = None,
+    region: shared.Region = None,
     raw: shared.Raw = False,
     zero: shared.Zero = None,
     intrinsics: shared.Intrinsics = None,
@@ -44,11 +45,33 @@ def command(
     from kinesic.jobs.head_job import HeadJob
     from kinesic.jobs.storage import location
     from kinesic.tracking.options import Options
+    from kinesic.tracking.region import region_from
 
-    options = Options(start, end, people, person, stills, raw, threads)
+    options = Options(
+        start=start,
+        end=end,
+        people=people,
+        person=person,
+        region=region_from(region),
+        stills=stills,
+        raw=raw,
+        threads=threads,
+    )
     cameras: Any = intrinsics
-    depth = shared.zero_from(zero), cameras, depth_unit, topic, extrinsics, offset
-    job = HeadJob(tuple(map(location, source)), options, fps, model, finder, device, *depth)
+    job = HeadJob(
+        tuple(map(location, source)),
+        options,
+        fps=fps,
+        model=model,
+        finder=finder,
+        device=device,
+        zero=shared.zero_from(zero),
+        intrinsics=cameras,
+        depth_unit=depth_unit,
+        topic=topic,
+        extrinsics=extrinsics,
+        offsets=offset,
+    )
     placed = track_and_write(job, output, format, overwrite, ray).about.frames["extrinsics"]
     if extrinsics is None and len(placed) > 1:
         rounded = [[[round(value, 4) for value in row] for row in matrix] for matrix in placed]

@@ -76,8 +76,8 @@ class Input:
     def job_for(self, recording: Path, fps: float | None) -> Job:
         source, options = (recording,), Options(person=self.person)
         if is_depth(recording):
-            return HeadJob(source, options, fps, self.model, intrinsics=self.intrinsics)
-        return BodyJob(source, options, fps, self.model)
+            return HeadJob(source, options, fps=fps, model=self.model, intrinsics=self.intrinsics)
+        return BodyJob(source, options, fps=fps, model=self.model)
 
     @cached_property
     def as_tracked(self) -> Tracks:

@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kinesic.core.errors import KinesicError
+from kinesic.core.parse import parse_number
 
 
 class Who(StrEnum):
@@ -19,7 +20,7 @@ class Who(StrEnum):
 def seconds(text: str) -> float:
     total = 0.0
     for part in text.split(":"):
-        total = 60 * total + float(part)
+        total = 60 * total + parse_number(part)
     return total
 
 
@@ -58,6 +59,13 @@ People = Annotated[
     ),
 ]
 Person = Annotated[int | None, Option(help="Only this person, as numbered by --people all.")]
+Region = Annotated[
+    str | None,
+    Option(
+        metavar="LEFT,TOP,RIGHT,BOTTOM",
+        help="Whoever is in this part of the picture is person 0. Pixels, or fractions up to 1.",
+    ),
+]
 Raw = Annotated[bool, Option("--raw", help="No smoothing, repairing or filling.")]
 Finder = Annotated[Path | None, Option(help="A finder from `kinesic export`, in place of ours.")]
 Threads = Annotated[int | None, Option(help="Default: one a core, up to 8.", show_default=False)]
@@ -100,6 +108,12 @@ Corrections = Annotated[
 Zones = Annotated[
     Path | None, Option(help="A TOML file of where a head may point. Default: a cone ahead.")
 ]
+
+
+def size_from(text: str) -> tuple[int, int]:
+    if not (sides := re.fullmatch(r"(\d+)[x\N{MULTIPLICATION SIGN}](\d+)", text.lower())):
+        raise KinesicError(f"--size takes a width and a height, such as 1280x720, not {text!r}")
+    return int(sides[1]), int(sides[2])
 
 
 def zero_from(text: str | None) -> bool | tuple[float, float]:

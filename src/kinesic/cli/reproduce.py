@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from kinesic.cli.terminal import progress_bar, say
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 
 
 class Paper(StrEnum):
@@ -49,10 +49,10 @@ def command(
     scenes: Annotated[int, Option(min=1, help="For heads: renders in each sequence.")] = 300,
 ) -> None:
     """Train and test every experiment of a paper. Run it again to go on where it stopped."""
-    require("kinesic.papers.run", "papers")
-    from kinesic.papers.grid import chosen_rows, read_grid, weights_in
-    from kinesic.papers.run import Reproduction
-    from kinesic.papers.study import Settings
+    with needs_extra("papers"):
+        from kinesic.papers.grid import chosen_rows, read_grid, weights_in
+        from kinesic.papers.run import Reproduction
+        from kinesic.papers.study import Settings
 
     if weights and scale != Scale.full:
         raise KinesicError("--weights fit only the paper's own network: pass --scale full")

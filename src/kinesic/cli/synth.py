@@ -8,7 +8,7 @@ from typer import Option
 
 from kinesic.cli import options as shared
 from kinesic.cli.terminal import progress_bar, say
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import needs_extra
 
 
 def command(
@@ -30,16 +30,12 @@ def command(
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Render depth scenes of heads whose poses are known."""
-    require("kinesic.synth.depth_set", "synth")
-    from kinesic.io.depth.intrinsics import camera_from
-    from kinesic.synth.depth_set import SceneSet, write_scenes
-    from kinesic.tracking.options import Options
+    with needs_extra("synth"):
+        from kinesic.io.depth.intrinsics import camera_from
+        from kinesic.synth.depth_set import SceneSet, write_scenes
+        from kinesic.tracking.options import Options
 
-    try:
-        width, height = map(int, size.lower().split("x"))
-    except ValueError:
-        raise KinesicError(f"--size is written like 640x480, not {size!r}") from None
-    scenes = SceneSet(seed, (width, height), head_model, camera_from(intrinsics), sensor)
+    scenes = SceneSet(seed, shared.size_from(size), head_model, camera_from(intrinsics), sensor)
     began = time.perf_counter()
     with progress_bar("Rendering") as progress:
         workers = Options(threads=threads).thread_count

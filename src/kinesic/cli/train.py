@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from kinesic.cli import options as shared
 from kinesic.cli.terminal import progress_bar, say
-from kinesic.core.errors import require
+from kinesic.core.errors import needs_extra
 
 
 def command(
@@ -27,10 +27,10 @@ def command(
     ] = False,
 ) -> None:
     """Train a network. Run it again to go on from the last checkpoint."""
-    require("kinesic.training.engine.loop", "train")
-    from kinesic.training.engine.loop import train
-    from kinesic.training.engine.ranks import own_rank
-    from kinesic.training.engine.recipe import Recipe
+    with needs_extra("train"):
+        from kinesic.training.engine.loop import train
+        from kinesic.training.engine.ranks import own_rank
+        from kinesic.training.engine.recipe import Recipe
 
     plan, run = Recipe.read(recipe), output or Path("runs", recipe.stem)
     losses = []

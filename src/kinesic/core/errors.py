@@ -1,7 +1,11 @@
 """Errors that are the user's to fix. Their message is one line."""
 
-import importlib
-from types import ModuleType
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_FLAG = re.compile(r"(?<= )--([a-z-]+)(?=[ ,:]|$)|^--([a-z-]+)(?= )")
+_KEYWORD_FOR_FLAG = {"offset": "offsets=", "overwrite": "overwrite=True", "stills": "stills=True"}
 
 
 class KinesicError(Exception):
@@ -12,12 +16,28 @@ class DamagedRecordingWarning(UserWarning):
     """Part of a recording could not be read. The tracks hold the rest."""
 
 
-def require(module: str, extra: str) -> ModuleType:
-    """Import a library that comes with one of our extras, or say how to get it."""
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Wrap the imports that need one of our extras, so that a missing library says which."""
     try:
-        return importlib.import_module(module)
+        yield
     except ModuleNotFoundError as error:
         raise KinesicError(
             f"this needs {error.name}: install the [{extra}] extra, "
             f"with pip install '.[{extra}]' in kinesic's folder"
         ) from error
+
+
+@contextmanager
+def naming_keywords() -> Iterator[None]:
+    """Decorate the Python API, so that its errors say `depth_unit=` for `--depth-unit`."""
+
+    def keyword(match: re.Match[str]) -> str:
+        flag = match[1] or match[2]
+        return _KEYWORD_FOR_FLAG.get(flag, flag.replace("-", "_") + "=")
+
+    try:
+        yield
+    except KinesicError as error:
+        error.args = (_FLAG.sub(keyword, str(error)),)
+        raise

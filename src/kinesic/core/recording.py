@@ -72,6 +72,11 @@ class Recording(ABC, Generic[ImageT]):
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[Frame[ImageT]]:
         """Read a chunk, and add to `faults` what is wrong with it."""
 
+    def all_frames(self, span: Span | None = None) -> Iterator[Frame[ImageT]]:
+        """Read in order the whole chunks that cover `span`, without noting their faults."""
+        for chunk in self.chunks(span or Span()):
+            yield from self.frames(chunk, [])
+
     def number_of_first(self, times: np.ndarray) -> int:
         """The number of the first of the consecutive frames that were read at these times."""
         return int(np.count_nonzero(self.times < times[0] - 1e-7))

@@ -9,6 +9,7 @@ import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.rotation import to_angles
+from kinesic.core.version import check_version
 from kinesic.datasets.biwi import BiwiRecording
 from kinesic.head.whole_frame import whole_frame
 from kinesic.io.atomic import atomic_output
@@ -61,8 +62,7 @@ def write_frame_set(
 def read_frame_set(path: Path) -> FrameSet:
     try:
         with h5py.File(path) as stored:
-            if stored.attrs["version"] > FRAME_SET_VERSION:
-                raise KinesicError(f"{path} comes from a newer kinesic: upgrade to use it")
+            check_version(stored.attrs["version"], FRAME_SET_VERSION, path)
             if any(values.nbytes > path.stat().st_size for values in stored.values()):
                 raise ValueError("it claims more than it holds")
             pixels = stored["data"][:].transpose(0, 2, 3, 1)

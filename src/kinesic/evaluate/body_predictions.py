@@ -7,7 +7,7 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import AnyBodyEstimator
 from kinesic.body.track import track
 from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import JOINTS
@@ -19,7 +19,7 @@ _COLUMNS = [f"{joint}_{axis}" for joint in JOINTS for axis in ("x", "y", "conf")
 
 
 def run_on(
-    files: Sequence[Path], estimator: BodyEstimator, progress: Progress | None = None
+    files: Sequence[Path], estimator: AnyBodyEstimator, progress: Progress | None = None
 ) -> list[np.ndarray]:
     recording = PictureFiles(Path(), files, np.full(len(files), np.nan))
     tracks = track(recording, estimator, Options(stills=True), progress)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import AnyBodyEstimator, open_body_estimator
 from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import JOINTS, WRISTS
 from kinesic.datasets.body_sets import labels_one_subject, load_body_set
@@ -15,7 +15,7 @@ from kinesic.tracking.options import Progress
 
 
 def evaluate_bodies(
-    data: Path, tracker: BodyEstimator | Path, progress: Progress | None = None
+    data: Path, tracker: AnyBodyEstimator | Path, progress: Progress | None = None
 ) -> BodyScore:
     """`tracker` is our own, or a CSV file of another tool's joints."""
     pictures = load_body_set(data)
@@ -51,13 +51,13 @@ def body_table(score: BodyScore) -> str:
 
 def evaluate_stresses(
     data: Path,
-    estimator: BodyEstimator,
+    estimator: AnyBodyEstimator,
     folder: Path,
     other_tool: Path | None = None,
     progress: Progress | None = None,
 ) -> dict[str, list[BodyScore]]:
     """The stressed pictures go into `folder`. `other_tool` holds a CSV for each stress."""
-    pictures, masker, scores = load_body_set(data), BodyEstimator.open(pose=ACCURATE), {}
+    pictures, masker, scores = load_body_set(data), open_body_estimator(pose=ACCURATE), {}
     tables = {name: other_tool / f"{name}.csv" for name in STRESSES if other_tool}
     for table in tables.values():
         existing_paths(table)

@@ -8,7 +8,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.datasets.biwi import BiwiRecording
 from kinesic.evaluate.head_score import ANGLES, HeadScore, mean_of
 from kinesic.evaluate.plots import new_figure, style
-from kinesic.head.estimate import HeadEstimator
+from kinesic.head.estimators import AnyHeadEstimator
 from kinesic.head.track import HeadOptions, track
 from kinesic.tracking.options import Options, Progress
 
@@ -20,7 +20,7 @@ _UNRELATED_SECONDS = 0.5
 
 def evaluate_heads(
     recordings: list[BiwiRecording],
-    estimator: HeadEstimator,
+    estimator: AnyHeadEstimator,
     accurate: bool = False,
     stills: bool = False,
     progress: Progress | None = None,

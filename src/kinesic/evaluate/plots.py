@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.skeleton import WRISTS
 from kinesic.evaluate.body_score import BodyScore
 from kinesic.io.atomic import check_output
@@ -21,7 +21,8 @@ _SUFFIXES = (".png", ".svg", ".pdf")
 def check_plot(path: Path, overwrite: bool, data: Path) -> None:
     if path.suffix.lower() not in _SUFFIXES:
         raise KinesicError(f"cannot write {path}: its name must end in {', '.join(_SUFFIXES)}")
-    require("matplotlib", "eval")
+    with needs_extra("eval"):
+        import matplotlib  # noqa: F401
     folder = data if data.is_dir() else data.parent
     in_set = path.resolve().is_relative_to(folder.resolve()) and path.stem != DEFAULT_PLOT_STEM
     check_output(path, overwrite, [path] if in_set else [])

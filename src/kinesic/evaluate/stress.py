@@ -7,7 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import AnyBodyEstimator
 from kinesic.body.masks import mask_of
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import box_of
@@ -28,7 +28,7 @@ class _Case:
     xy: np.ndarray
     width: float
     others: Sequence[LabelledPicture]
-    masker: BodyEstimator
+    masker: AnyBodyEstimator
 
 
 Changed = tuple[np.ndarray, np.ndarray]
@@ -93,7 +93,7 @@ STRESSES: dict[str, Callable[[_Case], Changed]] = {
 
 
 def stressed(
-    pictures: Sequence[LabelledPicture], name: str, folder: Path, masker: BodyEstimator
+    pictures: Sequence[LabelledPicture], name: str, folder: Path, masker: AnyBodyEstimator
 ) -> list[LabelledPicture]:
     """Write the set's pictures under one stress. The same set always gives the same pictures."""
     folder.mkdir()

@@ -1,17 +1,15 @@
 """From a rough place of a head to its pose, by looking again until the answer settles."""
 
 from collections.abc import Sequence
-from typing import Self
 
 import numpy as np
 
 from kinesic.core.depth import DepthImage
-from kinesic.core.rotation import from_angles, nearest_rotation, turned_towards
+from kinesic.core.rotation import nearest_rotation, turned_towards
 from kinesic.head.crop import HeadCrop
-from kinesic.head.find import HeadFinder, boxes_of, centres_of, other_starts
-from kinesic.head.pose import CONFIDENCE, POSE_VALUES, POSITION, ROTATION, confidence_for, packed
-from kinesic.head.whole_frame import regressed_pose
-from kinesic.models.model import HEAD_REGRESSION, Model, ModelPath
+from kinesic.head.find import Finder, boxes_of, centres_of, other_starts
+from kinesic.head.pose import POSE_VALUES, confidence_for, packed
+from kinesic.models.model import Model
 from kinesic.tracking.estimator import Estimates, Estimator
 
 _MOST_LOOKS = 5
@@ -20,26 +18,21 @@ _SETTLED = 6.0
 _MIRROR = np.array([-1.0, 1.0, 1.0])
 _SEAT = 250.0
 _SURE = 0.6
-_SAME_HEAD = 300.0
 _LEAST_READINGS = 0.04
 _LEAST_CONFIDENCE = 0.06
 """Below this the rotation is expected to be over 24 degrees off: a guess, not a measurement."""
 
 
 class HeadEstimator(Estimator[DepthImage]):
-    """A regression network always answers, so the default one says whether a head is there."""
+    """Values are rows of a pose: see `head.pose`."""
 
     value_shape = (POSE_VALUES,)
     least_evidence = 4.0
 
-    def __init__(self, finder: Model, pose: Model) -> None:
-        self.finder, self.pose = HeadFinder(finder), pose
-        self._guide = Model.open("head-pose") if pose.card.task == HEAD_REGRESSION else pose
-        self.crop = HeadCrop(**self._guide.card.preprocessing)
-
-    @classmethod
-    def open(cls, finder: ModelPath = None, pose: ModelPath = None) -> Self:
-        return cls(Model.open("head-finder", finder), Model.open("head-pose", pose))
+    def __init__(self, finder: Finder, pose: Model) -> None:
+        self.finder, self.pose = finder, pose
+        self.models = {"model": pose, "finder": finder.model}
+        self.crop = HeadCrop(**pose.card.preprocessing)
 
     def find(self, image: DepthImage) -> np.ndarray:
         return self.finder(image)
@@ -73,36 +66,28 @@ class HeadEstimator(Estimator[DepthImage]):
             for row in rows.tolist():
                 turns[row] = turned_towards(aims[row])
                 crops[row] = self.crop.cut(images[row], aims[row], turns[row])
-            rotation[rows], shift[rows], head[rows] = self._guide(crops[rows])
+            rotation[rows], shift[rows], head[rows] = self._run(crops[rows])
             hopeful = head[rows, 0] > (0.02 if look == 0 else 0.2)
             rows = rows[hopeful & (np.linalg.norm(shift[rows], axis=1) > _SETTLED)]
             if not len(rows):
                 break
         # Averaging with the mirror image cancels whatever the network does to one side only.
-        other_rotation, other_shift, other_head = self._guide(crops[:, :, ::-1].copy())
+        other_rotation, other_shift, other_head = self._run(crops[:, :, ::-1].copy())
         rotations = turns @ nearest_rotation(rotation + other_rotation * np.outer(_MIRROR, _MIRROR))
         centres = _shifted(aims, turns, (shift + other_shift * _MIRROR) / 2)
         presence, error = np.sqrt(head * other_head).T
         presence *= crops[..., 1].mean(axis=(1, 2)) > 255 * _LEAST_READINGS
         confidence = confidence_for(error) * presence
-        estimates = Estimates(
+        return Estimates(
             values=packed(rotations, centres, confidence),
             boxes=boxes_of(centres, camera),
             presence=presence * (confidence >= _LEAST_CONFIDENCE),
             quality=confidence,
         )
-        if self.pose is not self._guide:
-            self._regress(images, estimates)
-        return estimates
 
-    def _regress(self, images: Sequence[DepthImage], estimates: Estimates) -> None:
-        for row in np.flatnonzero(estimates.presence > 0.5).tolist():
-            pose, values = regressed_pose(self.pose, images[row]), estimates.values[row]
-            estimates.presence[row] *= np.linalg.norm(pose[:3] - values[POSITION]) < _SAME_HEAD
-            values[POSITION] = pose[:3]
-            if len(pose) > 3:
-                values[ROTATION] = from_angles(*pose[3:]).ravel()
-                values[CONFIDENCE] = confidence_for(*self.pose.card.calibration["degrees"])
+    def _run(self, crops: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        outputs = self.pose(crops)
+        return outputs["rotation"], outputs["shift"], outputs["head"]
 
 
 def _shifted(centres: np.ndarray, turns: np.ndarray, shifts: np.ndarray) -> np.ndarray:

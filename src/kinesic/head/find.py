@@ -1,20 +1,19 @@
 """Finding heads in a whole depth frame."""
 
+from typing import Protocol
+
 import numpy as np
 
 from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.core.warp import inside, rescaling, through
 from kinesic.head.crop import HEAD_SIZE, finder_input
-from kinesic.head.whole_frame import regressed_pose
 from kinesic.models.finder_map import finder_size, peaks_of
-from kinesic.models.model import HEAD_REGRESSION, Model
+from kinesic.models.model import Model
 
 LEAST_SCORE = 0.2
-_TRUSTED = 0.8
-"""The score of a regressed centre, which the pose network must still confirm."""
 _SKIN_TO_CENTRE = 48.0
-_NEAREST, _FARTHEST = 250.0, 3500.0
+NEAREST_MM, _FARTHEST_MM = 250.0, 3500.0
 _MOST_STARTS, _START_SPACING = 6, 60.0
 _AROUND = np.mgrid[-0.4:0.4:14j, -0.4:0.4:14j].reshape(2, -1).T
 
@@ -27,18 +26,18 @@ def centres_of(boxes: np.ndarray, camera: Camera) -> np.ndarray:
     return camera.rays(boxes[:, :2]) * (camera.fx * HEAD_SIZE / boxes[:, 2:])
 
 
+class Finder(Protocol):
+    model: Model
+
+    def __call__(self, image: DepthImage) -> np.ndarray:
+        """Rows of score and box."""
+
+
 class HeadFinder:
     def __init__(self, model: Model) -> None:
         self.model = model
 
     def __call__(self, image: DepthImage) -> np.ndarray:
-        """Rows of score and box."""
-        if self.model.card.task != HEAD_REGRESSION:
-            return self._marked(image)
-        centre = regressed_pose(self.model, image)[None, :3]
-        return np.insert(boxes_of(centre[centre[:, 2] > _NEAREST], image.camera), 0, _TRUSTED, 1)
-
-    def _marked(self, image: DepthImage) -> np.ndarray:
         stride, focal = (self.model.card.preprocessing[key] for key in ("stride", "focal"))
         camera, (width, height) = image.camera, image.size
         small = round(width * focal / camera.fx), round(height * focal / camera.fy)
@@ -46,9 +45,9 @@ class HeadFinder:
         pixels = finder_input(depth, focal, finder_size(small[0] + 2, small[1] + 2))
         to_frame = rescaling(width / small[0], height / small[1])
         found = []
-        for score, x, y, size in peaks_of(self.model(pixels[None])[0][0], stride, LEAST_SCORE):
+        for score, x, y, size in peaks_of(self.model(pixels[None])["map"][0], stride, LEAST_SCORE):
             z = _depth_of_head(depth, x, y, size, focal * HEAD_SIZE / size)
-            if _NEAREST < z < _FARTHEST:
+            if NEAREST_MM < z < _FARTHEST_MM:
                 found.append(
                     (score, *through(to_frame, np.array([x, y])), camera.fx * HEAD_SIZE / z)
                 )

@@ -11,7 +11,7 @@ from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Fault, Recording
 from kinesic.head import fuse
-from kinesic.head.estimate import HeadEstimator
+from kinesic.head.estimators import AnyHeadEstimator
 from kinesic.head.pose import CONFIDENCE, POSITION, moved, rotation_of
 from kinesic.head.refine import refine
 from kinesic.head.smooth import smooth_poses
@@ -42,7 +42,7 @@ class HeadOptions:
 
 def track(
     recordings: Sequence[Recording[DepthImage]],
-    estimator: HeadEstimator,
+    estimator: AnyHeadEstimator,
     options: Options,
     head: HeadOptions,
     progress: Progress | None = None,
@@ -87,7 +87,7 @@ def _move(poses: np.ndarray, transform: np.ndarray) -> None:
 
 def _sight(
     recording: Recording[DepthImage],
-    estimator: HeadEstimator,
+    estimator: AnyHeadEstimator,
     options: Options,
     head: HeadOptions,
     progress: Progress | None,
@@ -101,7 +101,7 @@ def _sight(
 
 def _sight_together(
     recordings: Sequence[Recording[DepthImage]],
-    estimator: HeadEstimator,
+    estimator: AnyHeadEstimator,
     options: Options,
     head: HeadOptions,
     progress: Progress | None,
@@ -117,7 +117,9 @@ def _sight_together(
         start, end = options.span.start - offset, options.span.end - offset
         if end <= 0 or start > recording.times[-1]:
             raise KinesicError(f"{recording.path} has no frame in that span")
-        own = replace(options, start=max(start, 0), end=end, person=None)
+        # A region is in the first sensor's picture, whose numbering the others follow.
+        region = options.region if recording is recordings[0] else None
+        own = replace(options, start=max(start, 0), end=end, person=None, region=region)
         own = own if options.person is None else replace(own, people="all")
         seen.append(_sight(recording, estimator, own, head, progress))
         faults += [

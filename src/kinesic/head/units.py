@@ -5,13 +5,13 @@ from pathlib import Path
 
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
-from kinesic.head.estimate import HeadEstimator
+from kinesic.head.estimators import AnyHeadEstimator
 
 _OTHER_UNITS = (0.25, 0.2, 0.125, 0.1, 0.5, 10.0)
 _SURE = 0.75
 
 
-def check_unit(samples: list[DepthImage], estimator: HeadEstimator, source: Path) -> None:
+def check_unit(samples: list[DepthImage], estimator: AnyHeadEstimator, source: Path) -> None:
     """Refuse if the frames show no head as they are read, but clearly do in another unit."""
     if not all(sample.unit_is_assumed for sample in samples):
         return
@@ -29,7 +29,7 @@ def check_unit(samples: list[DepthImage], estimator: HeadEstimator, source: Path
         )
 
 
-def _best_confidence(image: DepthImage, estimator: HeadEstimator) -> float:
+def _best_confidence(image: DepthImage, estimator: AnyHeadEstimator) -> float:
     found = estimator.find(image)
     boxes = found[found[:, 0] >= estimator.least_score, 1:][:8]
     return float(estimator.estimate([image] * len(boxes), boxes).quality.max()) if len(boxes) else 0

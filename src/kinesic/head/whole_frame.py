@@ -11,7 +11,6 @@ import numpy as np
 from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.io.depth.colour import colours_beside
-from kinesic.models.model import Model
 
 BIWI_CAMERA = Camera(575.816, 575.816, 320, 240, size=(640, 480))
 DEPTH_STEP = 8.0
@@ -33,9 +32,3 @@ def whole_frame(image: DepthImage, pixels: int, colour: bool) -> np.ndarray:
     depth[depth > 255 * DEPTH_STEP] = 0
     level = np.round(depth / DEPTH_STEP).astype(np.uint8)
     return np.dstack([level, colours_beside(image.file, rays * depth)]) if colour else level
-
-
-def regressed_pose(model: Model, image: DepthImage) -> np.ndarray:
-    """x, y and z, followed by yaw, pitch and roll if the model gives them."""
-    pixels, colour = (model.card.preprocessing[key] for key in ("pixels", "colour"))
-    return model(whole_frame(image, pixels, colour)[None])[0][0].astype(float)

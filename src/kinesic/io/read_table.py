@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from kinesic.core.errors import KinesicError
+from kinesic.core.parse import parse_number
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
@@ -59,8 +60,8 @@ class Table:
         values = []
         for (line, _), text in zip(self.rows, self.texts(name), strict=True):
             try:
-                clean = text.replace(",", ".").replace("\N{MINUS SIGN}", "-").lower()
-                values.append(_WORDS[clean] if clean in _WORDS else float(clean))
+                word = text.lower()
+                values.append(_WORDS[word] if word in _WORDS else parse_number(word))
             except ValueError:
                 raise KinesicError(
                     f"{self.path}, line {line}: {name} is {text!r}, which is not a number"

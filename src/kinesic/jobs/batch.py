@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import remove_leftovers
 from kinesic.jobs import storage
 from kinesic.jobs.batch_task import Task, inputs_of, work
@@ -20,7 +20,7 @@ from kinesic.results.formats.choose import format_named
 from kinesic.tracking.options import Progress, available_cores
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Batch:
     job: Job
     """For every file, with no source yet."""
@@ -28,7 +28,7 @@ class Batch:
     format: str = "csv"
     overwrite: bool = False
     workers: int | None = None
-    patience: float = 300.0
+    timeout: float = 300.0
     shard: tuple[int, int] | None = None
     ray: str | None = None
 
@@ -52,7 +52,9 @@ def run_batch(
 ) -> Outcome:
     job = batch.job
     if batch.ray:
-        require("kinesic.jobs.cluster", "ray").check_address(batch.ray)
+        with needs_extra("ray"):
+            from kinesic.jobs.cluster import check_address
+        check_address(batch.ray)
     suffix = format_named(batch.format, job.kind).suffix
     items = find_items(given, job.kind, job.kind == "head" or job.fps is not None, batch.folder)
     items = [item for item in items if batch.shard is None or item.is_in_shard(*batch.shard)]
@@ -147,7 +149,7 @@ def _work_through(
             progress(round(finished + running, 1), len(tasks))  # type: ignore[arg-type]
         manifest.save_when_due()
 
-    for task, result in Workers(work, count, batch.patience).run(tasks, on_wait):
+    for task, result in Workers(work, count, batch.timeout).run(tasks, on_wait):
         if isinstance(result, Lost):
             result = replace(task.entry, state=FAILED, message=result.why)
         manifest.entries[result.file] = result

@@ -88,13 +88,12 @@ def _review(
         "doubtful": round(float((lost | unsure).mean()), 4),
         "worst_at": round(worst, 2),
     }
-    for chunk in recordings[0].chunks(Span(worst, worst + 1e-3)):
-        for frame in recordings[0].frames(chunk, []):
-            if frame.image is not None and frame.time >= tracks.time[0] - 1e-5:
-                place = int(np.searchsorted(tracks.time, frame.time - 1e-5))
-                canvas = job.draw(tracks, frame.image, tracks.rows_at(place))
-                zoom = _THUMBNAIL_HEIGHT / len(canvas)
-                size = max(round(canvas.shape[1] * zoom), 1), _THUMBNAIL_HEIGHT
-                small = cv2.resize(canvas, size, interpolation=cv2.INTER_AREA)
-                return figures, picture_bytes(small, ".jpg", quality=80)
+    for frame in recordings[0].all_frames(Span(worst, worst + 1e-3)):
+        if frame.image is not None and frame.time >= tracks.time[0] - 1e-5:
+            place = int(np.searchsorted(tracks.time, frame.time - 1e-5))
+            canvas = job.draw(tracks, frame.image, tracks.rows_at(place))
+            zoom = _THUMBNAIL_HEIGHT / len(canvas)
+            size = max(round(canvas.shape[1] * zoom), 1), _THUMBNAIL_HEIGHT
+            small = cv2.resize(canvas, size, interpolation=cv2.INTER_AREA)
+            return figures, picture_bytes(small, ".jpg", quality=80)
     return figures, None

@@ -7,7 +7,7 @@ from typing import Any
 
 from kinesic.body.context import in_context
 from kinesic.body.draw import draw_bodies
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import AnyBodyEstimator, body_estimator
 from kinesic.body.track import track as track_bodies
 from kinesic.core.recording import Recording
 from kinesic.io.sources import open_footage
@@ -16,7 +16,7 @@ from kinesic.results.base import Tracks
 from kinesic.tracking.options import Progress, Store
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class BodyJob(Job):
     kind = "body"
     mirrored: bool = False
@@ -26,9 +26,9 @@ class BodyJob(Job):
         with open_footage(self.source, self.fps, self.options.stills) as recording:
             yield [recording]
 
-    def estimator(self) -> BodyEstimator:
+    def estimator(self) -> AnyBodyEstimator:
         models = self._model("body-finder", self.finder), self._model("body-pose", self.model)
-        return BodyEstimator(*models, self.mirrored)
+        return body_estimator(*models, self.mirrored)
 
     def track(
         self, recordings: Recordings, progress: Progress | None = None, store: Store | None = None

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kinesic.head.draw import draw_heads
-from kinesic.head.estimate import HeadEstimator
+from kinesic.head.estimators import AnyHeadEstimator, head_estimator
 from kinesic.head.sensors import open_sensors
 from kinesic.head.track import HeadOptions
 from kinesic.head.track import track as track_heads
@@ -20,7 +20,7 @@ from kinesic.results.base import Tracks
 from kinesic.tracking.options import Progress, Store
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class HeadJob(Job):
     kind = "head"
     zero: Zero = False
@@ -34,9 +34,9 @@ class HeadJob(Job):
         how = self.intrinsics, self.depth_unit, self.fps, self.options.stills, self.topic
         return open_sensors(self.source, *how)
 
-    def estimator(self) -> HeadEstimator:
+    def estimator(self) -> AnyHeadEstimator:
         pose = None if self.model == ACCURATE else self.model
-        return HeadEstimator(
+        return head_estimator(
             self._model("head-finder", self.finder), self._model("head-pose", pose)
         )
 

@@ -3,13 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.recording import Recording
 from kinesic.core.version import __version__
 from kinesic.models.model import Model, ModelPath, model_file
@@ -25,6 +25,7 @@ class Job(ABC):
 
     source: tuple[Path, ...]
     options: Options = field(default_factory=Options)
+    _: KW_ONLY
     fps: float | None = None
     model: ModelPath = None
     finder: ModelPath = None
@@ -55,16 +56,9 @@ class Job(ABC):
 
     def settings(self) -> dict[str, Any]:
         """All that the result depends on, but for the input, as JSON values."""
-        estimator = self.estimator()
-        chosen = {k: v for k, v in vars(self.options).items() if k not in ("threads", "store")}
-        return chosen | {
-            "kinesic": __version__,
-            "kind": self.kind,
-            "fps": self.fps,
-            "device": self.device,
-            "model": f"{estimator.pose.card.name} {estimator.pose.checksum:08x}",
-            "finder": f"{estimator.finder.model.card.name} {estimator.finder.model.checksum:08x}",
-        }
+        models = {role: model.fingerprint for role, model in self.estimator().models.items()}
+        own = {"kinesic": __version__, "kind": self.kind, "fps": self.fps, "device": self.device}
+        return self.options.settings() | own | models
 
     def _model(self, task: str, name: ModelPath) -> Model:
         if self.device not in DEVICES:
@@ -72,5 +66,6 @@ class Job(ABC):
         model = Model.open(task, name)
         if self.device == "cpu":
             return model
-        float_model = require("kinesic.training.float_model", "train").float_model
+        with needs_extra("train"):
+            from kinesic.training.float_model import float_model
         return float_model(model, model_file(task, name), self.device.removeprefix("torch-"))

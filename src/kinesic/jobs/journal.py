@@ -16,7 +16,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.io.archive import Packed, read_archive, write_archive
 from kinesic.io.atomic import hidden_beside
 
-_VERSION = 1
+_VERSION = 2
 _KEY = "key"
 
 

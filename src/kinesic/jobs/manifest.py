@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from kinesic.core.errors import KinesicError
+from kinesic.core.version import check_version
 from kinesic.jobs import storage
 
 VERSION = 1
@@ -37,8 +38,7 @@ class Manifest:
         if text is not None:
             try:
                 stored = json.loads(text)
-                if stored["version"] > VERSION:
-                    raise KinesicError(f"{path} comes from a newer kinesic: upgrade to go on")
+                check_version(stored["version"], VERSION, path)
                 self.entries = {own["file"]: Entry(**own) for own in stored["files"]}
             except (ValueError, KeyError, TypeError, RecursionError) as error:
                 raise KinesicError(f"{path} is not kinesic's manifest: move it away") from error

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import check_output, hidden_beside, remove_leftovers
 from kinesic.jobs.job import Job, Recordings
 from kinesic.jobs.journal import Journal
@@ -38,7 +38,11 @@ Helper = Callable[[Job, Recordings, Journal, Progress | None], None]
 
 def cluster_helper(address: str | None, origin: str | None = None) -> Helper | None:
     """`origin` is the input's URL, if the job reads a local copy of it."""
-    return require("kinesic.jobs.cluster", "ray").Cluster(address, origin) if address else None
+    if not address:
+        return None
+    with needs_extra("ray"):
+        from kinesic.jobs.cluster import Cluster
+    return Cluster(address, origin)
 
 
 def run(

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import atomic_output
 from kinesic.io.depth.intrinsics import intrinsics_files
 from kinesic.jobs.stamps import digest_of, stamp_of
@@ -21,8 +21,10 @@ def location(text: str) -> Path:
         return Path(text)
     if not text.startswith("s3://"):
         raise KinesicError(f"cannot open {text}: of URLs, only s3:// is supported")
-    require("s3fs", "s3")
-    return cast(Path, require("upath", "s3").UPath(text, use_listings_cache=False))
+    with needs_extra("s3"):
+        import s3fs  # noqa: F401
+        from upath import UPath
+    return cast(Path, UPath(text, use_listings_cache=False))
 
 
 def is_remote(path: Path) -> bool:

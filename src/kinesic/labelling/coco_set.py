@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kinesic.body.context import video_means
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import AnyBodyEstimator
 from kinesic.body.masks import mask_of
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
@@ -37,7 +37,7 @@ class CocoSet:
     """
 
     def __init__(
-        self, folder: Path, offsets: Sequence[int] = (), masker: BodyEstimator | None = None
+        self, folder: Path, offsets: Sequence[int] = (), masker: AnyBodyEstimator | None = None
     ) -> None:
         self.folder, self.offsets, self.masker = folder, offsets, masker
         self.images: list[dict[str, Any]] = []

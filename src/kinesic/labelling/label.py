@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import open_body_estimator
 from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_folder
 from kinesic.io.sources import existing_paths, open_footage
@@ -64,7 +64,7 @@ def label(
     )
     if is_model and settings.flipped:
         raise KinesicError("--flipped goes with another tracker's file: a model flips by itself")
-    model = BodyEstimator.open(pose=settings.teacher if is_model else ACCURATE)
+    model = open_body_estimator(pose=settings.teacher if is_model else ACCURATE)
     files = [] if is_model else _file_for_each(videos, Path(settings.teacher))
     flipped = _file_for_each(videos, settings.flipped) if settings.flipped else [None] * len(videos)
     offsets = [offset for offset in range(-settings.neighbours, settings.neighbours + 1) if offset]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import AnyBodyEstimator, body_estimator
 from kinesic.body.track import track
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
@@ -30,7 +30,7 @@ class TeacherOutput:
 
 
 def label_with_model(
-    recording: Recording[Picture], model: BodyEstimator, progress: Progress | None = None
+    recording: Recording[Picture], model: AnyBodyEstimator, progress: Progress | None = None
 ) -> TeacherOutput:
     """Track the main person with `model`, checking it against the mirrored recording."""
     options = Options(person=0, raw=True, stills=bool(np.isnan(recording.times[0])))
@@ -38,7 +38,7 @@ def label_with_model(
     flipped = None
     # A symmetric model already runs on both images, and lowers its confidence where they differ.
     if not model.is_symmetric():
-        mirror = BodyEstimator(model.finder.model, model.pose, mirrored=True)
+        mirror = body_estimator(model.finder.model, model.pose, mirrored=True)
         flipped = main_joints(track(recording, mirror, options, progress))[0][:, OTHER_SIDE]
     return TeacherOutput(
         f"kinesic's {model.pose.card.name}", tracks, trusted_labels(tracks, flipped)

@@ -7,16 +7,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from types import ModuleType
 
 import av
 import cv2
 import numpy as np
 
 from kinesic.core.camera import Camera
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.picture import Picture
-from kinesic.core.recording import Fault, Span, check_frame_size
-from kinesic.head.estimate import HeadEstimator
+from kinesic.core.recording import check_frame_size
+from kinesic.head.estimators import open_head_estimator
 from kinesic.head.units import check_unit
 from kinesic.io.depth.calibration import Calibration
 from kinesic.io.depth.intrinsics import Intrinsics, camera_from
@@ -41,8 +42,9 @@ def open_source(
     if re.match(f"({_STREAMS})://", name):
         return Source(partial(_stream, name), False)
     if name.lower() == "realsense":
-        require("pyrealsense2", "realsense")
-        return Source(_realsense, True)
+        with needs_extra("realsense"):
+            import pyrealsense2
+        return Source(partial(_realsense, pyrealsense2), True)
     if re.fullmatch(r"(/dev/video)?\d{1,3}", name) and not Path(name).is_dir():
         return Source(partial(_webcam, int(name.removeprefix("/dev/video"))), False)
     path = existing_paths(name)[0]
@@ -58,15 +60,13 @@ def _paced(path: Path, fps: float | None, depth: Calibration | None, topic: str 
         if np.isnan(recording.times[0]):
             raise KinesicError(f"{path} is a single picture")
         if depth:
-            check_unit(checked_samples(recording), HeadEstimator.open(), path)  # type: ignore[arg-type]
-        faults: list[Fault] = []
+            check_unit(checked_samples(recording), open_head_estimator(), path)  # type: ignore[arg-type]
         began = None
-        for chunk in recording.chunks(Span()):
-            for frame in recording.frames(chunk, faults):
-                began = time.monotonic() - frame.time if began is None else began
-                time.sleep(max(began + frame.time - time.monotonic(), 0))
-                if frame.image is not None:
-                    yield frame.time, frame.image
+        for frame in recording.all_frames():
+            began = time.monotonic() - frame.time if began is None else began
+            time.sleep(max(began + frame.time - time.monotonic(), 0))
+            if frame.image is not None:
+                yield frame.time, frame.image
 
 
 def _webcam(number: int) -> Frames:
@@ -120,8 +120,7 @@ def _stream(url: str) -> Frames:
         raise KinesicError(f"cannot read {shown}: {error.strerror}") from error
 
 
-def _realsense() -> Frames:
-    library = require("pyrealsense2", "realsense")
+def _realsense(library: ModuleType) -> Frames:
     pipeline, settings = library.pipeline(), library.config()
     settings.enable_stream(library.stream.depth, library.format.z16, 30)
     try:

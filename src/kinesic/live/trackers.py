@@ -10,14 +10,14 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from kinesic.body.context import moment, running_mean
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import open_body_estimator
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.recording import check_frame_size
 from kinesic.core.rotation import nearest_rotation, to_angles
 from kinesic.core.skeleton import JOINTS
-from kinesic.head.estimate import HeadEstimator
+from kinesic.head.estimators import open_head_estimator
 from kinesic.head.pose import CONFIDENCE, POSITION, ROTATION
 from kinesic.io.depth.calibration import Calibration, check_sense
 from kinesic.io.depth.intrinsics import Intrinsics, camera_from
@@ -125,7 +125,7 @@ class BodyTracker(_Tracker[Picture, BodyPose]):
         mirrored: bool = False,
         raw: bool = False,
     ) -> None:
-        estimator = BodyEstimator.open(finder, model, mirrored)
+        estimator = open_body_estimator(finder, model, mirrored)
         super().__init__(estimator, raw)
         self._video, self._mean = estimator.video, running_mean()
         self._past: deque[Picture] = deque(maxlen=1 - min(self._video.offsets, default=0))
@@ -177,7 +177,7 @@ class HeadTracker(_Tracker[DepthImage, HeadPose]):
     ) -> None:
         if model == ACCURATE:
             raise KinesicError("the accurate head model needs a whole recording")
-        super().__init__(HeadEstimator.open(finder, model), raw)
+        super().__init__(open_head_estimator(finder, model), raw)
         self._calibration, self._is_checked = (
             Calibration(camera_from(intrinsics), depth_unit),
             False,

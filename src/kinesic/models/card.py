@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kinesic.core.errors import KinesicError
+from kinesic.core.version import check_version
 
 CARD_KEY = "kinesic"
 CARD_VERSION = 1
@@ -32,8 +33,7 @@ class ModelCard:
     def from_json(cls, text: str) -> "ModelCard":
         try:
             fields = json.loads(text)
-            if fields.pop("version") > CARD_VERSION:
-                raise KinesicError("its card comes from a newer kinesic: upgrade to use it")
+            check_version(fields.pop("version"), CARD_VERSION, "its card")
             return cls(**fields)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise KinesicError("it has no valid kinesic model card") from error

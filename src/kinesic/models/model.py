@@ -1,5 +1,6 @@
 """A model: one ONNX file with its card inside."""
 
+import copy
 import functools
 import os
 import zlib
@@ -9,10 +10,10 @@ import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.models.card import CARD_KEY, ModelCard
-from kinesic.models.runtime import open_session
+from kinesic.models.runner import Outputs, Runner
+from kinesic.models.runtime import OnnxRunner
 
 WEIGHTS = Path(__file__).parent / "weights"
-INPUT_NAME = "pixels"
 ModelPath = str | os.PathLike[str] | None
 ACCURATE = "accurate"
 BODY_REGRESSION, HEAD_REGRESSION = "body-regression", "head-regression"
@@ -33,11 +34,11 @@ def model_file(task: str, name: ModelPath) -> Path:
 class Model:
     def __init__(self, graph: bytes) -> None:
         try:
-            self._session = open_session(graph)
-            metadata = self._session.get_modelmeta().custom_metadata_map
+            runner = OnnxRunner(graph)
         except Exception as error:  # ONNX Runtime's errors share no other base.
             raise KinesicError("it is not an ONNX model") from error
-        self.card = ModelCard.from_json(metadata.get(CARD_KEY, ""))
+        self._runner: Runner = runner
+        self.card = ModelCard.from_json(runner.metadata.get(CARD_KEY, ""))
         self.checksum = zlib.crc32(graph)
 
     @classmethod
@@ -53,9 +54,19 @@ class Model:
             raise KinesicError(f"{file} is a {model.card.task} model, not a {task} model")
         return model
 
-    def __call__(self, pixels: np.ndarray) -> list[np.ndarray]:
-        """`pixels` are bytes of shape (batch, height, width, channels)."""
-        return self._session.run(None, {INPUT_NAME: pixels})
+    def with_runner(self, runner: Runner) -> "Model":
+        """The same model on another back end."""
+        model = copy.copy(self)
+        model._runner = runner
+        return model
+
+    @property
+    def fingerprint(self) -> str:
+        return f"{self.card.name} {self.checksum:08x}"
+
+    def __call__(self, pixels: np.ndarray) -> Outputs:
+        """Run on bytes of shape (batch, height, width, channels)."""
+        return self._runner(pixels)
 
 
 _loaded = functools.lru_cache(maxsize=4)(Model)

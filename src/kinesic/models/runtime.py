@@ -4,16 +4,28 @@ import os
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+import numpy as np
 import onnxruntime
+
+from kinesic.models.runner import INPUT_NAME, Outputs
 
 # For a program that imported it before us, when the variable comes too late.
 onnxruntime.disable_telemetry_events()
 
 
-def open_session(graph: bytes) -> onnxruntime.InferenceSession:
-    """One thread a call: chunks run side by side instead, which keeps results the same."""
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = 4
-    options.enable_mem_pattern = False
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+class OnnxRunner:
+    """Uses one thread a call: chunks run side by side instead, which keeps results the same."""
+
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.log_severity_level = 4
+        options.enable_mem_pattern = False
+        providers = ["CPUExecutionProvider"]
+        self._session = onnxruntime.InferenceSession(graph, options, providers=providers)
+        self._names = [output.name for output in self._session.get_outputs()]
+        self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+
+    def __call__(self, pixels: np.ndarray) -> Outputs:
+        values = self._session.run(self._names, {INPUT_NAME: pixels})
+        return dict(zip(self._names, values, strict=True))

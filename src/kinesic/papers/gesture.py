@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from kinesic.body.estimate import BodyEstimator
+from kinesic.body.estimators import AnyBodyEstimator, open_body_estimator
 from kinesic.body.face_crop import face_near
-from kinesic.body.regress import JointRegressor
+from kinesic.body.regress import JointRegressor, RegressionEstimator
 from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import SEVEN
 from kinesic.datasets.bbc_pose import checked_videos, find_bbc_labels
@@ -59,15 +59,15 @@ class GestureStudy(Study):
         return [signer for video in videos for signer in signers_in(video, video.checked)]
 
     def test(self, row: Row, model: Path | None) -> Result:
-        estimator = BodyEstimator.open(pose=model)
-        if estimator.regressor:
+        estimator = open_body_estimator(pose=model)
+        if isinstance(estimator, RegressionEstimator):
             result = self._regressed(estimator, estimator.regressor)
         else:
             result = self._tracked(estimator)
         # BBC Pose's own protocol measures at half the size of its frames.
         return result | {"errors": result["errors"][:, SEVEN] / (2 if self.is_bbc else 1)}
 
-    def _regressed(self, estimator: BodyEstimator, regressor: JointRegressor) -> Result:
+    def _regressed(self, estimator: AnyBodyEstimator, regressor: JointRegressor) -> Result:
         frames, video = signer_frames(self.root), regressor.video
         found = [
             regressor(frames.face(signer), *frames.around(signer, video, causal=True))
@@ -84,7 +84,7 @@ class GestureStudy(Study):
             "masks": _seconds(lambda: [estimator.mask(picture, first.box) for _ in around[2]]),
         }
 
-    def _tracked(self, estimator: BodyEstimator) -> Result:
+    def _tracked(self, estimator: AnyBodyEstimator) -> Result:
         pictures = [one_person(s.video.file(s.number), "", s.xy) for s in self._tested]
         score = score_bodies(pictures, run_on(files_of(pictures), estimator), one_subject=False)
         first = self._tested[0]

@@ -10,7 +10,7 @@ from kinesic.core.rotation import to_angles
 from kinesic.datasets.biwi import BiwiRecording, biwi_recordings
 from kinesic.datasets.frame_set import FrameSet, read_frame_set, write_frame_set
 from kinesic.evaluate.head_report import evaluate_heads
-from kinesic.head.estimate import HeadEstimator
+from kinesic.head.estimators import AnyHeadEstimator, open_head_estimator
 from kinesic.io.atomic import atomic_folder
 from kinesic.models.model import Model
 from kinesic.papers import head_report, rendered_biwi
@@ -78,7 +78,7 @@ class HeadStudy(Study):
     def test(self, row: Row, model: Path | None) -> Result:
         """For each part of the data, the true and the found poses."""
         if model is None or row.is_finder:
-            return self._tracked(HeadEstimator.open(finder=model))
+            return self._tracked(open_head_estimator(finder=model))
         network = Model.open("head-pose", model)
         colour, bins = (network.card.preprocessing[key] for key in ("colour", "bins"))
         result = {"bins": np.reshape(bins, (-1, 3))}
@@ -92,7 +92,7 @@ class HeadStudy(Study):
                 result[f"{part}_found"] = answers_of(network, frames.inputs(rows, colour))[0]
         return result
 
-    def _tracked(self, estimator: HeadEstimator) -> Result:
+    def _tracked(self, estimator: AnyHeadEstimator) -> Result:
         result = {"bins": np.zeros((0, 3))}
         for part in self.recordings.keys() - {"train"}:
             score = evaluate_heads(self.recordings[part], estimator, stills=True)

@@ -14,7 +14,6 @@ from kinesic.body.masks import mask_of
 from kinesic.body.track import track
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture, fitting
-from kinesic.core.recording import Span
 from kinesic.core.skeleton import JOINTS, box_of
 from kinesic.core.warp import inside, sample, through, view_around
 from kinesic.datasets.bbc_pose import ORIGINAL_SOURCE
@@ -81,7 +80,7 @@ def write_broadcasts(folder: Path, people: list[list[Path]], progress: Progress 
 
 def _first_picture(clip: Path) -> np.ndarray:
     with open_footage(clip, None, False) as recording:
-        frames = (f for chunk in recording.chunks(Span()) for f in recording.frames(chunk, []))
+        frames = recording.all_frames()
         if (image := next((frame.image for frame in frames if frame.image), None)) is None:
             raise KinesicError(f"{clip} has no frame that can be read")
         return image.crop(fitting(_SCREEN, image.size), _SCREEN)

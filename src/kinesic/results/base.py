@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.recording import Fault, Recording
 from kinesic.io.table import Column
 
@@ -181,7 +181,9 @@ class Tracks(ABC):
     def to_dataframe(self) -> "pandas.DataFrame":
         """The rows and columns of the CSV file."""
         columns = {column.name: column.values for column in self.columns()}
-        return require("pandas", "pandas").DataFrame(columns)
+        with needs_extra("pandas"):
+            import pandas
+        return pandas.DataFrame(columns)
 
     def save(
         self, path: str | os.PathLike[str], *, format: str | None = None, overwrite: bool = False

@@ -13,6 +13,7 @@ import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE
+from kinesic.core.version import check_version
 from kinesic.io.atomic import atomic_output
 from kinesic.results.body import BodyTracks
 
@@ -101,8 +102,7 @@ def write_corrections(path: Path, edits: list[Edit]) -> None:
 def read_corrections(path: Path) -> list[Edit]:
     try:
         stored = json.loads(path.read_bytes())
-        if stored["version"] > VERSION:
-            raise KinesicError(f"{path} comes from a newer kinesic: upgrade to read it")
+        check_version(stored["version"], VERSION, path)
         return list(map(_edit, stored["edits"]))
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise KinesicError(f"{path} is not a file of kinesic's corrections") from error

@@ -12,8 +12,7 @@ def replay(
     """Each readable frame that the tracks cover, with its place in their timeline."""
     time = tracks.time
     span = Span(time[0], time[-1] + 1e-5) if time[0] >= 0 else Span()
-    frames = (frame for chunk in recording.chunks(span) for frame in recording.frames(chunk, []))
-    wanted = (frame for frame in frames if span.holds(frame.time))
+    wanted = (frame for frame in recording.all_frames(span) if span.holds(frame.time))
     for at, frame in zip(range(len(time)), wanted, strict=False):
         if frame.image is not None:
             yield at, frame.image

@@ -13,6 +13,7 @@ import numpy as np
 from kinesic.core.errors import KinesicError
 from kinesic.core.memory import give_back_memory
 from kinesic.core.recording import Fault, Frame, Recording, Span
+from kinesic.core.warp import Size
 from kinesic.io.archive import Packed
 from kinesic.results.base import Timeline
 from kinesic.tracking.cuts import change_between, find_cuts
@@ -37,6 +38,16 @@ class Sightings:
     estimates: Estimates
     appearances: list[np.ndarray]
     faults: list[Fault]
+    size: Size = (0, 0)
+    """Of the recording's pictures. Stills may each have their own: see `size_at`."""
+    still_sizes: np.ndarray | None = None
+    """(frames, 2) of width and height."""
+
+    def size_at(self, frame_index: int) -> Size:
+        if self.still_sizes is None:
+            return self.size
+        width, height = self.still_sizes[frame_index].tolist()
+        return width, height
 
 
 def work_name(stage: str, recording: Recording[SeenT], chunk: range) -> str:
@@ -123,6 +134,8 @@ def run_chunks(
     progress: Progress | None = None,
 ) -> Sightings:
     stills, joined = is_stills(recording, options), _Joined()
+    if options.region and not stills:
+        options.region.check_overlaps(recording.size)
     work = partial(sight, estimator, stills)
     with closing(map_chunks(recording, SIGHT, work, options, progress)) as results:
         for packed in results:
@@ -141,7 +154,14 @@ def run_chunks(
     faults = [f for f in (*recording.faults, *joined.faults) if options.span.holds(f.time)]
     estimates = Estimates(**{name: joined[name] for name in Estimates.__annotations__})
     return Sightings(
-        timeline, joined["frame"], joined["tracklet"], estimates, joined.appearances, faults
+        timeline=timeline,
+        frame=joined["frame"],
+        tracklet=joined["tracklet"],
+        estimates=estimates,
+        appearances=joined.appearances,
+        faults=faults,
+        size=recording.size,
+        still_sizes=joined["sizes"] if stills else None,
     )
 
 
@@ -164,6 +184,7 @@ class _Joined:
             self._thumbnail = chunk.ends[1]
         self._latest = vars(chunk.estimates) | {
             "times": chunk.times,
+            "sizes": chunk.sizes,
             "changes": chunk.changes,
             "frame": chunk.frame + self.frames,
             "tracklet": chunk.tracklet + len(self.appearances),

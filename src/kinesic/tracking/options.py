@@ -3,12 +3,13 @@
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import astuple, dataclass, field
+from typing import Any, Protocol
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Span
 from kinesic.io.archive import Packed
+from kinesic.tracking.region import Region
 
 Progress = Callable[[int, int], None]
 """Called with the frames done and the frames in all, from any thread."""
@@ -24,17 +25,17 @@ class Store(Protocol):
     def put(self, name: str, result: Packed) -> None: ...
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Options:
     start: float | None = None
     end: float | None = None
     people: str = "main"
     person: int | None = None
+    region: Region | None = None
     stills: bool = False
     raw: bool = False
     threads: int | None = field(default=None, repr=False, compare=False)
     store: Store | None = field(default=None, repr=False, compare=False)
-    """These two do not change the result."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.span.start < self.span.end:
@@ -45,6 +46,15 @@ class Options:
             raise KinesicError("--person must be 0 or more")
         if self.threads is not None and self.threads < 1:
             raise KinesicError("--threads must be 1 or more")
+
+    def settings(self) -> dict[str, Any]:
+        """Those that change the result, as JSON values."""
+        names = ("start", "end", "people", "person", "stills", "raw")
+        settings = {name: getattr(self, name) for name in names}
+        # Left out when unset, so that manifests from before this option still match.
+        if self.region:
+            settings["region"] = list(astuple(self.region))
+        return settings
 
     @property
     def span(self) -> Span:

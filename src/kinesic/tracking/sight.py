@@ -31,6 +31,8 @@ class ChunkResult:
     """One for each tracklet."""
     estimates: Estimates
     files: list[str | None]
+    sizes: np.ndarray
+    """(frames, 2) of width and height for stills, and else empty."""
     faults: list[Fault]
 
     def packed(self) -> Packed:
@@ -52,7 +54,7 @@ def sight(
     follower = Follower(estimator, stills)
     times: list[float] = []
     changes: list[float] = []
-    files, first, last = [], None, None
+    files, sizes, first, last = [], [], None, None
     searched, trusted_until = None, -np.inf
     block: dict[int, SeenT] = {}
     rows: list[tuple[np.ndarray, np.ndarray, Estimates]] = []
@@ -72,6 +74,7 @@ def sight(
         times.append(frame.time)
         changes.append(change)
         files.append(frame.file)
+        sizes.append(frame.image.size if frame.image else (0, 0))
         if block and (
             cut or len(block) == _HOLD_FRAMES or frame.time - times[min(block)] >= _HOLD_SECONDS
         ):
@@ -101,5 +104,6 @@ def sight(
         appearances=np.array([np.median(own, axis=0) for own in looks.values()]),
         estimates=Estimates.joined([row[2] for row in rows], estimator.value_shape),
         files=files if stills else [],
+        sizes=np.array(sizes if stills else [], int).reshape(-1, 2),
         faults=faults,
     ).packed()

@@ -74,8 +74,7 @@ class Footage:
         near = steps.min() / 2 + 1e-5 if len(steps) else 0.02
         if not recent or not recent[0].time - near <= time <= recent[-1].time + _DECODED_THROUGH:
             recent.clear()
-            chunks = self.recording.chunks(Span(time - near))
-            self._coming = (frame for chunk in chunks for frame in self.recording.frames(chunk, []))
+            self._coming = self.recording.all_frames(Span(time - near))
         while (not recent or recent[-1].time < time - near) and (frame := next(self._coming, None)):
             recent.append(frame)
         nearest = min(recent, key=lambda frame: abs(frame.time - time), default=None)

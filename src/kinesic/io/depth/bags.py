@@ -6,13 +6,13 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.recording import Fault, Frame, Recording, Span
 from kinesic.io.depth import ros_messages
 from kinesic.io.depth.calibration import Calibration
@@ -33,12 +33,13 @@ class _Bag:
     """One open reader. On a damaged file, `rosbags` passes on the errors of many libraries."""
 
     def __init__(self, path: Path) -> None:
-        highlevel, types = require("rosbags.highlevel", "ros"), require("rosbags.typesys", "ros")
+        with needs_extra("ros"):
+            from rosbags import highlevel, typesys
         self._decode_errors = highlevel.AnyReaderError, AssertionError, LookupError, OverflowError
         self.read_error: Exception | None = None
         """What stopped `messages` before the end of the file."""
         try:
-            store = types.get_typestore(types.Stores.ROS2_HUMBLE)
+            store = typesys.get_typestore(typesys.Stores.ROS2_HUMBLE)
             self.reader = highlevel.AnyReader([path], default_typestore=store)
             self.reader.open()
         except Exception as error:
@@ -57,7 +58,7 @@ class _Bag:
 
     def _decoded(self, raw: bytes, message_type: str) -> Any:
         # RealSense adds an undeclared float to the end of each image.
-        for data in (raw, memoryview(raw)[:-4]):
+        for data in (raw, cast(bytes, memoryview(raw)[:-4])):
             with contextlib.suppress(*self._decode_errors):
                 return self.reader.deserialize(data, message_type)
         return None

@@ -8,6 +8,7 @@ import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.rotation import nearest_rotation, rigid
+from kinesic.core.version import check_version
 from kinesic.io.depth.intrinsics import lower_keys, parse_mapping
 
 Extrinsics = str | Path | Sequence[np.ndarray] | np.ndarray | None
@@ -28,8 +29,7 @@ def extrinsics_from(given: Extrinsics, sensors: int) -> np.ndarray | None:
             listed = parse_mapping(Path(given).read_text(encoding="utf-8-sig"), Path(given))
         if isinstance(listed, dict):
             fields = lower_keys(listed)
-            if int(fields.get("version", EXTRINSICS_VERSION)) > EXTRINSICS_VERSION:
-                raise ValueError("they come from a newer kinesic")
+            check_version(int(fields.get("version", 1)), EXTRINSICS_VERSION, "the extrinsics file")
             listed = fields["sensor_to_world"]
         matrices = np.array(listed, float).reshape(len(listed), -1, 4)
     except (ValueError, KeyError, TypeError) as error:

@@ -9,6 +9,7 @@ import numpy as np
 
 from kinesic.core.camera import Camera
 from kinesic.core.errors import KinesicError
+from kinesic.core.parse import parse_number, parse_numbers
 
 Intrinsics = Camera | str | Path | tuple[float, ...] | None
 HOW_TO_PASS = "pass --intrinsics fx,fy,cx,cy, or a depth.cal, JSON or camera_info YAML file"
@@ -25,7 +26,7 @@ def camera_from(intrinsics: Intrinsics) -> Camera | None:
         if Path(intrinsics).is_file():
             return read_intrinsics(Path(intrinsics))
         try:
-            intrinsics = tuple(map(float, re.split(r"[,;\s]+", str(intrinsics).strip())))
+            intrinsics = parse_numbers(str(intrinsics))
         except ValueError:
             raise KinesicError(f"{intrinsics} is neither a file nor fx,fy,cx,cy") from None
     if len(intrinsics) not in (4, 8, 9, 12):
@@ -92,7 +93,7 @@ def lower_keys(fields: dict[Any, Any]) -> dict[str, Any]:
 def numbers_in(text: str) -> np.ndarray:
     """All whitespace-separated numbers on the lines that begin with one."""
     lines = [line for line in text.splitlines() if re.match(r"\s*[-+.]?\d", line)]
-    return np.array([float(word.replace(",", ".")) for line in lines for word in line.split()])
+    return np.array([parse_number(word) for line in lines for word in line.split()])
 
 
 def _from_biwi(numbers: np.ndarray) -> Camera:

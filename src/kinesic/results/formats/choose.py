@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kinesic.core.errors import KinesicError, require
+from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import atomic_folder, atomic_output, check_folder, check_output
 from kinesic.results.base import Tracks
 from kinesic.results.formats.known import Known
@@ -48,7 +48,8 @@ def format_named(name: str, kind: str) -> Format:
     if kind not in form.kinds:
         raise KinesicError(f"the format {name} does not hold {kind} tracks")
     if form.module == "parquet":
-        require("pyarrow", "parquet")
+        with needs_extra("parquet"):
+            import pyarrow  # noqa: F401
     return form
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from kinesic.core.errors import KinesicError
+from kinesic.core.version import check_version
 from kinesic.io.archive import read_archive, write_archive
 from kinesic.results.base import About, Timeline, Tracks
 from kinesic.results.body import BodyTracks
@@ -21,7 +22,7 @@ def write(tracks: Tracks, path: Path) -> None:
 def read(path: Path, known: Known) -> Tracks:
     header, arrays = read_archive(path)
     try:
-        check_version(header, path)
+        check_version(header["version"], VERSION, path)
         kind = {kind.kind: kind for kind in (BodyTracks, HeadTracks)}[header["kind"]]
         files = None if header["files"] is None else tuple(header["files"])
         tracks = kind(
@@ -35,11 +36,6 @@ def read(path: Path, known: Known) -> Tracks:
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise KinesicError(f"{path} does not hold kinesic tracks") from error
     return tracks
-
-
-def check_version(header: dict[str, Any], path: Path) -> None:
-    if header["version"] > VERSION:
-        raise KinesicError(f"{path} comes from a newer kinesic: upgrade to read it")
 
 
 def about_in(header: dict[str, Any]) -> About:

@@ -8,7 +8,7 @@ import onnx
 from onnx.helper import make_attribute, make_node
 from onnx.numpy_helper import from_array, to_array
 
-from kinesic.models.model import INPUT_NAME
+from kinesic.models.runner import INPUT_NAME
 from kinesic.training.networks.layers import INPUT_SCALE, INPUT_ZERO
 
 

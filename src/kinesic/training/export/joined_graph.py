@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from kinesic.core.errors import KinesicError
 from kinesic.models.card import ModelCard
-from kinesic.models.model import INPUT_NAME
+from kinesic.models.runner import INPUT_NAME
 from kinesic.training.export.onnx_file import OPSET
 
 

@@ -15,7 +15,8 @@ from torch import Tensor, nn
 from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_output, check_output
 from kinesic.models.card import CARD_KEY, ModelCard
-from kinesic.models.model import INPUT_NAME, Model
+from kinesic.models.model import Model
+from kinesic.models.runner import INPUT_NAME
 from kinesic.models.runtime import onnxruntime
 from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.loop import predictions
@@ -86,7 +87,7 @@ def check_agreement(exact: dict[str, float], rounded: dict[str, float]) -> None:
 
 
 def answers_of(model: Model, pixels: np.ndarray) -> list[np.ndarray]:
-    parts = [model(pixels[at : at + 16]) for at in range(0, len(pixels), 16)]
+    parts = [model(pixels[at : at + 16]).values() for at in range(0, len(pixels), 16)]
     return [np.concatenate(part) for part in zip(*parts, strict=True)]
 
 

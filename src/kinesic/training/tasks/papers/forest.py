@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from kinesic.core.errors import require
+from kinesic.core.errors import needs_extra
 from kinesic.head.whole_frame import DEPTH_STEP, frame_rays
 from kinesic.training.engine.recipe import Recipe
 from kinesic.training.engine.task import Batch, Network
@@ -85,7 +85,9 @@ class CentreForest(Network):
         shift = (batch["label"][:, None, :3] - points) / _NEAR
         votes = functional.pad(shift, (1, 0), value=1) * (shift.norm(dim=-1, keepdim=True) < 1)
         seen = points[..., 2] > 0
-        grower = require("sklearn.tree", "papers").DecisionTreeRegressor(
+        with needs_extra("papers"):
+            from sklearn.tree import DecisionTreeRegressor
+        grower = DecisionTreeRegressor(
             max_depth=_DEEPEST,
             max_leaf_nodes=_LEAVES,
             min_samples_leaf=4,
