@@ -1,5 +1,6 @@
 import itertools
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +17,7 @@ from kinesic.papers.grid import read_grid
 from kinesic.training.engine.optimiser import optimisers_for, rate_at
 from kinesic.training.engine.recipe import Regression
 from kinesic.training.export.combinations import WeightedMean
-from kinesic.training.tasks.papers.classic_layers import BYTES_A_UNIT, ClassicTrunk, ResponseNorm
+from kinesic.training.tasks.papers.classic_layers import INPUT_SCALE, ClassicTrunk, ResponseNorm
 from kinesic.training.tasks.registry import count_weights, task_type
 
 
@@ -82,9 +83,26 @@ def test_small_networks_share_one_budget(paper):
     assert len(budgets) == 1
 
 
+@pytest.mark.parametrize("name", ["ridge", "last-layer", "fine-tuned"])
+def test_imagenet_rows_subtract_the_videos_mean(name):
+    assert recipe_of("gesture", name).video.mean == "video"
+
+
+def test_imagenet_weights_reach_every_row_that_hu_fine_tuned():
+    grid = read_grid("head", "full", weights=Path("alexnet.safetensors"))
+    scratch = {row.name for row in grid if not row.recipe.regression.pretrained}
+    others = {"mean", "forest", "forest-then-network", "shipped"}
+    assert scratch - others == {"alexnet", "seed-1", "seed-2", "rgb-d"}
+    assert {row.recipe.regression.layers for row in grid if row.name not in others} == {"alexnet"}
+
+
+def test_the_full_head_run_holds_nobody_out_of_training():
+    assert {row.recipe.data[0].hold_out for row in read_grid("head", "full")} == {0}
+
+
 def test_response_norm_is_pytorchs_on_undivided_values():
     features = torch.rand(2, 16, 5, 5) * 4
-    theirs = torch.nn.LocalResponseNorm(5)(features * BYTES_A_UNIT) / BYTES_A_UNIT
+    theirs = torch.nn.LocalResponseNorm(5)(features * INPUT_SCALE) / INPUT_SCALE
     assert torch.allclose(ResponseNorm(16)(features), theirs, atol=1e-5)
 
 
@@ -97,7 +115,7 @@ def test_a_users_weights_give_the_features_that_they_gave_on_bytes(tmp_path):
     save_file(theirs.state_dict(), tmp_path / "mine.safetensors")
     ours.load_pretrained(tmp_path)
     pixels = torch.randn(1, 3, 96, 96) * 50
-    assert torch.allclose(ours(pixels / BYTES_A_UNIT) * BYTES_A_UNIT, theirs(pixels), atol=1e-2)
+    assert torch.allclose(ours(pixels / INPUT_SCALE) * INPUT_SCALE, theirs(pixels), atol=1e-2)
     with pytest.raises(KinesicError, match="does not hold"):
         ClassicTrunk(shape.model_copy(update={"layers": "alexnet"}), 3, 99).load_pretrained(
             tmp_path

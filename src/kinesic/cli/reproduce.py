@@ -50,7 +50,7 @@ def command(
 ) -> None:
     """Train and test every experiment of a paper. Run it again to go on where it stopped."""
     with needs_extra("papers"):
-        from kinesic.papers.grid import chosen_rows, read_grid, weights_in
+        from kinesic.papers.grid import chosen_rows, read_grid, weight_count
         from kinesic.papers.run import Reproduction
         from kinesic.papers.study import Settings
 
@@ -59,7 +59,7 @@ def command(
     if only_list:
         grid = read_grid(paper, scale, steps, weights)
         listed = chosen_rows(grid, rows or ())
-        lines = [[row.name, f"{weights_in(row, grid):,}", row.title] for row in listed]
+        lines = [[row.name, f"{weight_count(row, grid):,}", row.title] for row in listed]
         _print_table([["Row", "Weights", "Experiment"], *lines])
         return
     if data is None:

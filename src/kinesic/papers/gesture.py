@@ -1,34 +1,41 @@
 """The gesture paper's data and test."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from kinesic.body.estimators import AnyBodyEstimator, open_body_estimator
-from kinesic.body.face_crop import face_near
-from kinesic.body.regress import JointRegressor, RegressionEstimator
+from kinesic.body.regress import RegressionEstimator
 from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import SEVEN
-from kinesic.datasets.bbc_pose import checked_videos, find_bbc_labels
-from kinesic.datasets.labelled import one_person
-from kinesic.evaluate.body_predictions import run_on
-from kinesic.evaluate.body_score import files_of, score_bodies
+from kinesic.datasets.bbc_pose import Broadcast, LabelledFrames, checked_videos, find_bbc_labels
 from kinesic.io.atomic import atomic_folder
 from kinesic.io.pictures import files_in
 from kinesic.io.sources import VIDEO_SUFFIXES
 from kinesic.papers import gesture_report, television
 from kinesic.papers.grid import Row
+from kinesic.papers.signer_search import find_signers
 from kinesic.papers.study import Result, Settings, Study
 from kinesic.tracking.options import Progress
-from kinesic.training.tasks.papers.signer_frames import Signer, signer_frames, signers_in
+from kinesic.training.tasks.papers.signer_frames import Signer, SignerFrames
 
-_TIMED_FRAMES = 20
+_TIMED_FRAMES, _MAX_VALIDATION_FRAMES = 20, 500
+
+
+class _Scored(NamedTuple):
+    """A frame to score: the signer as found without labels, and the labels (joints, 2)."""
+
+    signer: Signer
+    xy: np.ndarray
 
 
 class GestureStudy(Study):
+    """Trains on BBC Pose, or on a stand-in for it that is made from a folder of clips."""
+
     title = "Deep Convolutional Neural Networks for Efficient Pose Estimation in Gesture Videos"
     table = staticmethod(gesture_report.table)
     figures = staticmethod(gesture_report.figures)
@@ -39,8 +46,8 @@ class GestureStudy(Study):
         self.is_bbc = find_bbc_labels(data) is not None
         self.root = (data if self.is_bbc else folder).resolve()
         if not self.is_bbc:
-            places = filter(Path.is_dir, (data, data / "train", data / "video" / "train"))
-            clips = next(filter(None, (files_in(p, VIDEO_SUFFIXES) for p in places)), None)
+            folders = filter(Path.is_dir, (data, data / "train", data / "video" / "train"))
+            clips = next(filter(None, (files_in(p, VIDEO_SUFFIXES) for p in folders)), None)
             if clips is None:
                 raise KinesicError(f"{data} holds neither BBC Pose nor videos")
             self._people = television.people_in(clips)
@@ -49,57 +56,74 @@ class GestureStudy(Study):
         if not self.root.exists():
             with atomic_folder(self.root, False, "") as partial:
                 television.write_broadcasts(partial, self._people, progress)
-        if not self._tested:
+        if not self._test_frames:
             raise KinesicError(f"{self.settings.data} gives no labelled frame to test on")
         return self.root
 
     @cached_property
-    def _tested(self) -> list[Signer]:
-        videos = checked_videos(signer_frames(self.root).videos)
-        return [signer for video in videos for signer in signers_in(video, video.checked)]
+    def _frames(self) -> SignerFrames:
+        """Not the trainer's, whose cached faces and masks were chosen with labels."""
+        return SignerFrames(self.root)
+
+    @cached_property
+    def _test_frames(self) -> list[_Scored]:
+        videos = checked_videos(self._frames.videos)
+        return [frame for video in videos for frame in self._scored(video, video.checked)]
+
+    @cached_property
+    def _validation_frames(self) -> list[_Scored]:
+        videos = [video for video in self._frames.videos if video.split == "val"]
+        step = 1 + sum(len(video.tracked.numbers) for video in videos) // _MAX_VALIDATION_FRAMES
+        return [frame for video in videos for frame in self._scored(video, video.tracked, step)]
+
+    def _scored(self, video: Broadcast, labels: LabelledFrames, step: int = 1) -> Iterator[_Scored]:
+        signers = find_signers(self._frames, video, labels.numbers[::step].tolist())
+        return map(_Scored, signers, labels.xy[::step])
+
+    def is_outdated(self, result: Result) -> bool:
+        # Results without this array were measured on crops that the test's labels had chosen.
+        return "validation_errors" not in result
 
     def test(self, row: Row, model: Path | None) -> Result:
+        """`errors` and `validation_errors` as (frames, 7), and seconds a frame for each stage."""
         estimator = open_body_estimator(pose=model)
-        if isinstance(estimator, RegressionEstimator):
-            result = self._regressed(estimator, estimator.regressor)
-        else:
-            result = self._tracked(estimator)
+        return self._timings(estimator, self._test_frames[0].signer) | {
+            "errors": self._errors(estimator, self._test_frames),
+            "validation_errors": self._errors(estimator, self._validation_frames),
+        }
+
+    def _errors(self, estimator: AnyBodyEstimator, frames: list[_Scored]) -> np.ndarray:
+        """In pixels: infinite where a joint is not found, and NaN where it has no label."""
+        offsets = [(self._predict(estimator, f.signer) - f.xy)[SEVEN] for f in frames]
+        errors = np.linalg.norm(np.reshape(offsets, (-1, len(SEVEN), 2)), axis=-1)
         # BBC Pose's own protocol measures at half the size of its frames.
-        return result | {"errors": result["errors"][:, SEVEN] / (2 if self.is_bbc else 1)}
+        return errors / (2 if self.is_bbc else 1)
 
-    def _regressed(self, estimator: AnyBodyEstimator, regressor: JointRegressor) -> Result:
-        frames, video = signer_frames(self.root), regressor.video
-        found = [
-            regressor(frames.face(signer), *frames.around(signer, video, causal=True))
-            for signer in self._tested
-        ]
-        first = self._tested[0]
-        face, around = frames.face(first), frames.around(first, video)
-        picture = around[0][0]
-        return {
-            "errors": np.linalg.norm(np.array(found) - [s.xy for s in self._tested], axis=-1),
-            "validation": np.array(next(iter(estimator.pose.card.figures.values()))),
-            "network": _seconds(lambda: regressor(face, *around)),
-            "finder": _seconds(lambda: face_near(estimator.finder, picture, first.box)),
-            "masks": _seconds(lambda: [estimator.mask(picture, first.box) for _ in around[2]]),
-        }
+    def _predict(self, estimator: AnyBodyEstimator, signer: Signer) -> np.ndarray:
+        """(joints, 2) in pixels, infinite where a joint is not found. It sees no label."""
+        if isinstance(estimator, RegressionEstimator):
+            inputs = self._frames.inputs(signer, estimator.video, causal=True)
+            return estimator.regressor(self._frames.face(signer), *inputs)
+        # As in the tracker, a first pass refines the finder's box.
+        picture = self._frames.picture(signer.video, signer.number)
+        refined = estimator.confirm(picture, signer.box).boxes
+        xy = estimator.estimate([picture], refined).values[0, :, :2]
+        return np.where(np.isnan(xy), np.inf, xy)
 
-    def _tracked(self, estimator: AnyBodyEstimator) -> Result:
-        pictures = [one_person(s.video.file(s.number), "", s.xy) for s in self._tested]
-        score = score_bodies(pictures, run_on(files_of(pictures), estimator), one_subject=False)
-        first = self._tested[0]
-        picture = signer_frames(self.root).picture(first.video, first.number)
-        return {
-            "errors": score.errors * [signer.box[2:] for signer in self._tested],
-            "validation": np.array(np.nan),
-            "network": _seconds(lambda: estimator.estimate([picture], first.box[None])),
-            "finder": _seconds(lambda: estimator.find(picture)),
-            "masks": np.array(0.0),
-        }
+    def _timings(self, estimator: AnyBodyEstimator, signer: Signer) -> Result:
+        inputs, face = self._frames.inputs(signer, estimator.video), self._frames.face(signer)
+        picture = inputs.frames[0]
+        if isinstance(estimator, RegressionEstimator):
+            network = _seconds(lambda: estimator.regressor(face, *inputs))
+        else:
+            network = _seconds(lambda: estimator.estimate([picture], signer.box[None]))
+        masks = _seconds(lambda: [estimator.mask(picture, signer.box) for _ in inputs.masks])
+        finder = _seconds(lambda: estimator.find(picture))
+        return {"network": network, "finder": finder, "masks": masks}
 
     def description(self) -> str:
-        videos = {signer.video for signer in self._tested}
-        test = f"The test has {len(self._tested):,} frames of {len(videos)} videos."
+        videos = {frame.signer.video for frame in self._test_frames}
+        test = f"The test has {len(self._test_frames):,} frames of {len(videos)} videos."
         if self.is_bbc:
             return f"{test} Distances are in pixels of the frames at half their size."
         return (
@@ -112,6 +136,7 @@ class GestureStudy(Study):
 
 
 def _seconds(work: Callable[[], object]) -> np.ndarray:
+    """The mean CPU time of one call."""
     start = time.thread_time()
     for _ in range(_TIMED_FRAMES):
         work()

@@ -6,36 +6,47 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kinesic.evaluate.plots import new_figure, style
-from kinesic.papers.study import Results, shown
+from kinesic.papers.study import Results, format_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 KINDS = {"Head": [0], "Wrists": [5, 6], "Elbows": [3, 4], "Shoulders": [1, 2]}
-WITHIN = 6
+"""Columns of a result's errors, which are in the order of `SEVEN`."""
+WITHIN_PIXELS = 6
 _PLOTTED = ("mean", "fine-tuned", "scratch", "combination", "multi-frame-foreground", "shipped")
 _TIMED = ("cnn-m", "scratch", "multi-frame", "combination", "ten-crop", "foreground", "shipped")
 
 
-def accuracy(errors: np.ndarray, within: float = WITHIN) -> float:
+def accuracy(errors: np.ndarray, within: float = WITHIN_PIXELS) -> float:
+    """The percentage of labelled joints whose error is at most `within` pixels."""
     errors = errors[~np.isnan(errors)]
     return 100 * float(np.mean(errors <= within)) if len(errors) else np.nan
 
 
+def _accuracies(errors: np.ndarray) -> dict[str, float]:
+    """By kind of joint. As in the paper, the average is over the four kinds."""
+    by_kind = {kind.lower(): accuracy(errors[:, joints]) for kind, joints in KINDS.items()}
+    return by_kind | {"average": sum(by_kind.values()) / len(by_kind)}
+
+
 def table(results: Results) -> list[list[str]]:
-    lines = [["Within 6 pixels, % (the paper's)", *KINDS, "Average", "Mean error", "Validation"]]
+    """Table 1 of the paper, with its own figures in brackets."""
+    columns = [*KINDS, "Average", "Validation average", "Mean error, pixels"]
+    lines = [[f"Within {WITHIN_PIXELS} pixels, % (the paper's)", *columns]]
     for row, result in results:
-        errors = result["errors"]
-        ours = [accuracy(errors[:, joints]) for joints in KINDS.values()]
-        # The paper's average is over the four kinds of joint.
-        pairs = zip([*ours, sum(ours) / len(ours)], row.paper or [np.nan] * 5, strict=True)
-        cells = [shown(own) + (f" ({paper})" if paper >= 0 else "") for own, paper in pairs]
-        error = np.ma.masked_invalid(errors).mean()
-        lines.append([row.title, *cells, shown(float(error)), shown(float(result["validation"]))])
+        cells = [
+            format_number(ours) + (f" ({row.paper[kind]})" if kind in row.paper else "")
+            for kind, ours in _accuracies(result["errors"]).items()
+        ]
+        validation = _accuracies(result["validation_errors"])["average"]
+        mean_error = float(np.ma.masked_invalid(result["errors"]).mean())
+        lines.append([row.title, *cells, format_number(validation), format_number(mean_error)])
     return lines
 
 
 def figures(results: Results) -> Iterator[tuple[str, "Figure"]]:
+    """Figures 6 and 7 of the paper, each after its caption."""
     figure, distances = new_figure(12, 3.9), np.linspace(0, 20, 81)
     plotted = [(row, result) for row, result in results if row.name in _PLOTTED] or results
     for axes, (kind, joints) in zip(figure.subplots(1, 4), KINDS.items(), strict=True):
@@ -43,17 +54,18 @@ def figures(results: Results) -> Iterator[tuple[str, "Figure"]]:
             errors = result["errors"][:, joints]
             axes.plot(distances, [accuracy(errors, d) for d in distances], label=row.title)
         axes.set(xlim=(0, 20), ylim=(0, 100.5), title=kind)
-        style(axes, "Distance from the label, pixels", "Within that distance, %" * (kind == "Head"))
+        y_label = "Within that distance, %" if kind == "Head" else ""
+        style(axes, "Distance from the label, pixels", y_label)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3)
     yield "Accuracy for each kind of joint, as in Figure 6.", figure
 
     timed = [(row, result) for row, result in results if row.name in _TIMED] or results
-    figure, done = new_figure(12, 1.3 + 0.32 * len(timed)), np.zeros(len(timed))
+    figure, elapsed = new_figure(12, 1.3 + 0.32 * len(timed)), np.zeros(len(timed))
     axes = figure.subplots()
     for part, label in (("network", "Crop and network"), ("finder", "Finder"), ("masks", "Masks")):
-        own = [1000 * float(result[part]) for _, result in timed]
-        axes.barh([row.title for row, _ in timed], own, left=done, label=label)
-        done += own
+        milliseconds = [1000 * float(result[part]) for _, result in timed]
+        axes.barh([row.title for row, _ in timed], milliseconds, left=elapsed, label=label)
+        elapsed += milliseconds
     axes.invert_yaxis()
     axes.legend(frameon=False)
     style(axes, "Milliseconds a frame, on one core", "")

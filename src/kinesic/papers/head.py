@@ -24,10 +24,12 @@ from kinesic.training.tasks.papers.head_regression import held_out_frames
 
 _TEST_SEQUENCES = (23, 24)
 _TEST_PEOPLE = (3, 7, 11, 16, 23)
-_MOST_TRAINING_FRAMES = 2000
+_MAX_TRAINING_FRAMES_SCORED = 2000
 
 
 class HeadStudy(Study):
+    """Trains on BIWI at the full scale, and on renders in its layout at the small one."""
+
     title = "Real-Time Head Pose Estimation with Convolutional Neural Networks"
     table = staticmethod(head_report.table)
     figures = staticmethod(head_report.figures)
@@ -35,8 +37,8 @@ class HeadStudy(Study):
     def __init__(self, settings: Settings, folder: Path) -> None:
         super().__init__(settings, folder)
         data = settings.data / "depth" if (settings.data / "depth").is_dir() else settings.data
-        places = [data, *sorted(filter(Path.is_dir, data.iterdir()))]
-        self.real = list(dict.fromkeys(r for place in places for r in biwi_recordings(place)))
+        folders = [data, *sorted(filter(Path.is_dir, data.iterdir()))]
+        self.real = list(dict.fromkeys(r for folder in folders for r in biwi_recordings(folder)))
         self.is_rendered = settings.scale == "small"
         self.head_model = settings.head_model or next(data.glob("ict_head"), None)
         if not self.real:
@@ -49,10 +51,11 @@ class HeadStudy(Study):
         self.sets: dict[str, FrameSet] = {}
 
     def split(self, recordings: list[BiwiRecording]) -> dict[str, list[BiwiRecording]]:
+        """The "train" and "test" recordings. Those of one person stay together."""
         tested = _TEST_SEQUENCES if self.settings.split == "paper" else _TEST_PEOPLE
         return {
-            "train": [own for own in recordings if own.number and own.person not in tested],
-            "test": [own for own in recordings if own.person in tested],
+            "train": [r for r in recordings if r.number and r.person not in tested],
+            "test": [r for r in recordings if r.person in tested],
         }
 
     def prepare(self, rows: Sequence[Row], progress: Progress | None) -> Path:
@@ -76,7 +79,10 @@ class HeadStudy(Study):
         return bool(reads_colour and not self.sets["train"].has_colour)
 
     def test(self, row: Row, model: Path | None) -> Result:
-        """For each part of the data, the true and the found poses."""
+        """`bins`, and `<part>_true` and `<part>_found` for each part of the data.
+
+        Poses are (frames, 3 or 6): x, y and z in millimetres, and then yaw, pitch and roll.
+        """
         if model is None or row.is_finder:
             return self._tracked(open_head_estimator(finder=model))
         network = Model.open("head-pose", model)
@@ -86,7 +92,7 @@ class HeadStudy(Study):
             rows = np.arange(len(frames.label))
             if part == "train":
                 rows = rows[~held_out_frames(frames, row.recipe.data[0].hold_out)]
-                rows = rows[:: -(-len(rows) // _MOST_TRAINING_FRAMES)]
+                rows = rows[:: -(-len(rows) // _MAX_TRAINING_FRAMES_SCORED)]
             if frames.has_colour or not colour:
                 result[f"{part}_true"] = frames.label[rows]
                 result[f"{part}_found"] = answers_of(network, frames.inputs(rows, colour))[0]

@@ -10,6 +10,7 @@ from kinesic.papers.study import Results, Study
 
 
 def report_page(study: Study, results: Results) -> str:
+    """The HTML of the report, with its figures embedded."""
     header, *lines = study.table(results)
     rows = [_line("th", header, False)]
     rows += [_line("td", line, row.is_main) for (row, _), line in zip(results, lines, strict=True)]

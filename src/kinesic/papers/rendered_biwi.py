@@ -26,7 +26,7 @@ _PROBABILITIES = SceneProbabilities(nobody=0, other_people=0, hand=0.05, headres
 
 
 def write_sequences(folder: Path, model: HeadModel, scenes: int, progress: Progress | None) -> None:
-    """Every frame shows a new person, about a metre away."""
+    """Write 24 sequences of `scenes` frames. Each frame shows a new person, about 1 m away."""
     for sequence in range(1, SEQUENCES + 1):
         (recording := folder / f"{sequence:02d}").mkdir()
         _write_calibration(recording / "depth.cal", DEPTH_CAMERA, np.eye(4))
@@ -46,21 +46,21 @@ def _write_frame(stem: Path, rng: np.random.Generator, model: HeadModel) -> None
     if rng.random() < 0.4:
         keep_box_around(rng, depth, DEPTH_CAMERA, position)
     light = rng.normal((0, -0.3, -1), 0.35)
-    seen = Scene().include(scene, COLOUR_CAMERA.from_depth)
+    in_colour_frame = Scene().include(scene, COLOUR_CAMERA.from_depth)
     picture = colour_picture(
-        seen, COLOUR_CAMERA.camera, random_palette(rng), light / np.linalg.norm(light)
+        in_colour_frame, COLOUR_CAMERA.camera, random_palette(rng), light / np.linalg.norm(light)
     )
     write_picture(Path(f"{stem}_depth.png"), depth)
     write_picture(Path(f"{stem}_rgb.png"), picture)
-    Path(f"{stem}_pose.txt").write_text(_blocks(scene.heads[0][:3, :3], position))
+    Path(f"{stem}_pose.txt").write_text(_format_matrices(scene.heads[0][:3, :3], position))
 
 
 def _write_calibration(path: Path, camera: Camera, pose: np.ndarray) -> None:
     size = np.array(camera.size)
-    path.write_text(_blocks(camera.matrix, np.zeros(4), pose[:3, :3], pose[:3, 3], size))
+    path.write_text(_format_matrices(camera.matrix, np.zeros(4), pose[:3, :3], pose[:3, 3], size))
 
 
-def _blocks(*matrices: np.ndarray) -> str:
+def _format_matrices(*matrices: np.ndarray) -> str:
     return "\n".join(
         "".join(" ".join(f"{value:.7g}" for value in row) + "\n" for row in np.atleast_2d(matrix))
         for matrix in matrices

@@ -1,4 +1,4 @@
-"""Training, exporting and testing a paper's rows, going on from whatever is already done."""
+"""Training, exporting and testing a paper's rows, resuming from whatever is already done."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ _CHECK_EXAMPLES = 600
 
 
 class Reproduction:
-    """A folder with `settings.json`, `data`, `report.html`, and a folder for each row."""
+    """A run's folder, with `settings.json`, `data`, `report.html`, and a folder for each row."""
 
     def __init__(self, settings: Settings, folder: Path, names: Sequence[str] = ()) -> None:
         self.folder, self.report = folder, folder / "report.html"
@@ -41,7 +41,7 @@ class Reproduction:
         self._claim(json.dumps({"version": FOLDER_VERSION, **settings.as_json()}, indent=1))
 
     def _claim(self, settings: str) -> None:
-        """Work under other settings is never mixed in, and a stranger's folder never used."""
+        """Use the folder only if it is empty, or was started with the same settings."""
         stored = self.folder / "settings.json"
         self.folder.mkdir(parents=True, exist_ok=True)
         if not any(self.folder.iterdir()):
@@ -50,20 +50,21 @@ class Reproduction:
             raise KinesicError(f"{self.folder} holds other work: choose another folder with -o")
 
     def run(self, progress: Progress | None = None) -> Iterator[tuple[Row, bool]]:
-        """Yields each row when it is over, and whether the data allowed it."""
+        """Yield each finished row and whether the data allowed it, and then write the report."""
         data = self.study.prepare(self.rows, progress)
         for row in self.rows:
             possible = not self.study.lacks_data_for(row)
             if possible and self._result(row) is None:
-                (own := self.folder / row.name).mkdir(exist_ok=True)
+                (row_folder := self.folder / row.name).mkdir(exist_ok=True)
                 model = None if row.is_shipped else self._model(row, data, progress)
-                with atomic_output(own / "result.npz", overwrite=True) as partial:
-                    write_archive(partial, _identity(row), self.study.test(row, model))
+                with atomic_output(row_folder / "result.npz", overwrite=True) as partial:
+                    write_archive(partial, _recipe_fields(row), self.study.test(row, model))
             yield row, possible
         with atomic_output(self.report, overwrite=True) as partial:
             partial.write_text(report_page(self.study, self.results()), "utf-8")
 
     def results(self) -> Results:
+        """The results of all finished rows, including those of earlier runs."""
         results = [(row, found) for row in self.grid if (found := self._result(row)) is not None]
         if not results:
             raise KinesicError("the data allows none of these rows")
@@ -72,29 +73,31 @@ class Reproduction:
     def _result(self, row: Row) -> Result | None:
         if not (path := self.folder / row.name / "result.npz").exists():
             return None
-        identity, arrays = read_archive(path)
-        if identity != _identity(row):
+        header, arrays = read_archive(path)
+        if header != _recipe_fields(row):
             raise KinesicError(f"{path.parent} holds a run of a different recipe: remove it")
-        return arrays
+        return None if self.study.is_outdated(arrays) else arrays
 
     def _model(self, row: Row, data: Path, progress: Progress | None) -> Path:
-        own, model = self.folder / row.name, self.folder / row.name / "model.onnx"
-        (own / "recipe.toml").write_text(tomli_w.dumps(_identity(row)), "utf-8")
+        row_folder, model = self.folder / row.name, self.folder / row.name / "model.onnx"
+        (row_folder / "recipe.toml").write_text(tomli_w.dumps(_recipe_fields(row)), "utf-8")
         examples = min(_CHECK_EXAMPLES, row.recipe.schedule.steps * row.recipe.schedule.batch)
         if row.combines:
             members = [self.folder / name / model.name for name in row.combines]
-            ensemble(members, own / "recipe.toml", data, model, examples=examples, overwrite=True)
+            ensemble(
+                members, row_folder / "recipe.toml", data, model, examples=examples, overwrite=True
+            )
             return model
         if row.weights_of:
             trained = Checkpoint.read(self.folder / row.weights_of).trainable_form()
-            replace(trained, recipe=row.recipe).write(own / CHECKPOINT_NAME, overwrite=True)
+            replace(trained, recipe=row.recipe).write(row_folder / CHECKPOINT_NAME, overwrite=True)
         else:
-            for report in train(row.recipe, data, own, check_examples=examples):
+            for report in train(row.recipe, data, row_folder, check_examples=examples):
                 if progress:
                     progress(report.step, row.recipe.schedule.steps)
-        export(own, data, model, overwrite=True, examples=examples)
+        export(row_folder, data, model, overwrite=True, examples=examples)
         return model
 
 
-def _identity(row: Row) -> dict:
+def _recipe_fields(row: Row) -> dict:
     return row.recipe.model_dump(mode="json", exclude_defaults=True)

@@ -15,12 +15,13 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Result = dict[str, np.ndarray]
+"""The arrays in a row's `result.npz`. Each study's `test` says which."""
 Results = Sequence[tuple[Row, Result]]
 
 
 @dataclass(frozen=True)
 class Settings:
-    """All that the results depend on."""
+    """The options of `kinesic reproduce` that the results depend on."""
 
     paper: str
     scale: str
@@ -37,33 +38,43 @@ class Settings:
 
 
 class Study(ABC):
+    """One paper's data, test and report."""
+
     title: ClassVar[str]
 
     def __init__(self, settings: Settings, folder: Path) -> None:
-        """Refuses data that it cannot use. It may keep its own in `folder`."""
+        """Raises a KinesicError for data that it cannot use. Prepared data goes into `folder`."""
         self.settings, self.folder = settings, folder
 
     @abstractmethod
     def prepare(self, rows: Sequence[Row], progress: Progress | None) -> Path:
-        """Make whatever data is still missing. Gives the recipes' data folder."""
+        """Prepare whatever data is still missing, and return the recipes' data folder."""
 
     def lacks_data_for(self, row: Row) -> bool:
+        """Whether a row must be left out with this data."""
+        return False
+
+    def is_outdated(self, result: Result) -> bool:
+        """Whether a stored result comes from an earlier way of testing, and must be made again."""
         return False
 
     @abstractmethod
     def test(self, row: Row, model: Path | None) -> Result:
-        """`model` is None for the shipped one."""
+        """Test a row's exported model, or the shipped one if `model` is None."""
 
     @abstractmethod
-    def description(self) -> str: ...
+    def description(self) -> str:
+        """The data and the test, for the top of the report."""
 
     @abstractmethod
     def table(self, results: Results) -> list[list[str]]:
-        """The first line is the header."""
+        """The report's table: a header, and then a line for each result."""
 
     @abstractmethod
-    def figures(self, results: Results) -> Iterator[tuple[str, "Figure"]]: ...
+    def figures(self, results: Results) -> Iterator[tuple[str, "Figure"]]:
+        """Each figure of the report, after its caption."""
 
 
-def shown(value: float, decimals: int = 1) -> str:
+def format_number(value: float, decimals: int = 1) -> str:
+    """A table cell, which is empty for NaN."""
     return f"{value:.{decimals}f}" if np.isfinite(value) else ""

@@ -29,14 +29,16 @@ from kinesic.tracking.options import Options, Progress
 
 RATE, SHOULDER_PIXELS = 25, 50
 _SIZE, _SCREEN = (320, 208), (240, 160)
+"""The frame, and the programme in its top left corner, in pixels."""
 _TEST_SHARE, _VALIDATION_SHARE, _EXTENSION_SHARE = 0.12, 0.08, 0.25
 _TEST_EVERY = 5
+"""Of the test people's labelled frames, every fifth is tested."""
 _BBC_ORDER = [JOINTS.index(name) for name in ORDER]
 _FIELDS = "videoName type source train_frames train_joints test_frames test_joints"
 
 
 def people_in(clips: Sequence[Path]) -> list[list[Path]]:
-    """Each person's clips. A clip's name ends in its person, after the last underscore."""
+    """Group clips by person, which is the part of a name after its last underscore."""
     people = defaultdict(list)
     for clip in clips:
         people[clip.stem.rpartition("_")[2].casefold()].append(clip)
@@ -46,34 +48,36 @@ def people_in(clips: Sequence[Path]) -> list[list[Path]]:
 
 
 def write_broadcasts(folder: Path, people: list[list[Path]], progress: Progress | None) -> None:
-    """One video for each person. A missing frame number parts one clip from the next."""
-    tests, checks = (max(round(s * len(people)), 1) for s in (_TEST_SHARE, _VALIDATION_SHARE))
-    splits = (["test"] * tests + ["val"] * checks + ["train"] * len(people))[: len(people)]
+    """Write a set in BBC Pose's layout, one video a person. A skipped number ends a clip."""
+    tests, validations = (max(round(s * len(people)), 1) for s in (_TEST_SHARE, _VALIDATION_SHARE))
+    splits = (["test"] * tests + ["val"] * validations + ["train"] * len(people))[: len(people)]
     footage: dict[str, list[np.ndarray]] = defaultdict(list)
     for split, clips in zip(splits, people, strict=True):
         footage[split] += map(_first_picture, clips)
     teacher, masker = BodyEstimator.open(pose=ACCURATE), BodyEstimator.open()
     videos = np.zeros((1, len(people)), [(name, "O") for name in _FIELDS.split()])
-    for at, (split, clips) in enumerate(zip(splits, people, strict=True)):
-        (own := folder / str(at + 1)).mkdir()
+    for index, (split, clips) in enumerate(zip(splits, people, strict=True)):
+        (video_folder := folder / str(index + 1)).mkdir()
         numbers, labels = itertools.count(1), {}
-        backgrounds = _programme(np.random.default_rng(at), footage[split])
+        backgrounds = _backgrounds(np.random.default_rng(index), footage[split])
         for clip in clips:
-            for front, mask, xy in _cut_out(clip, teacher, masker):
+            for front, mask, xy in _segmented_frames(clip, teacher, masker):
                 number = next(numbers)
-                write_picture(own / f"{number}.jpg", blended(front, next(backgrounds), mask))
+                write_picture(
+                    video_folder / f"{number}.jpg", blended(front, next(backgrounds), mask)
+                )
                 if np.isfinite(xy).any():
                     labels[number] = xy[_BBC_ORDER] + 1
             next(numbers)
         frames = np.array(list(labels), float)[None]
         joints = np.reshape(list(labels.values()), (-1, len(ORDER), 2)).T
         tested = slice(None, None if split == "test" else 0, _TEST_EVERY)
-        is_extension = at >= len(people) - int(_EXTENSION_SHARE * len(people))
+        is_extension = index >= len(people) - int(_EXTENSION_SHARE * len(people))
         source = "extension" if is_extension else ORIGINAL_SOURCE
         parts = frames, joints, frames[:, tested], joints[..., tested]
-        videos[0, at] = f"person {at + 1}", split, source, *parts
+        videos[0, index] = f"person {index + 1}", split, source, *parts
         if progress:
-            progress(at + 1, len(people))
+            progress(index + 1, len(people))
     (folder / "code").mkdir()
     savemat(folder / "code" / "bbcpose.mat", {"bbcpose": videos})
 
@@ -86,41 +90,41 @@ def _first_picture(clip: Path) -> np.ndarray:
         return image.crop(fitting(_SCREEN, image.size), _SCREEN)
 
 
-def _programme(rng: np.random.Generator, footage: list[np.ndarray]) -> Iterator[np.ndarray]:
-    """A still surround of the video's own, and a screen that pans over people and cuts."""
+def _backgrounds(rng: np.random.Generator, footage: list[np.ndarray]) -> Iterator[np.ndarray]:
+    """Endless frames: a fixed gradient, and a programme that pans over `footage` and cuts."""
     top, bottom = rng.uniform(20, 235, (2, 3))
     frame = np.linspace(top, bottom, _SIZE[1])[:, None].repeat(_SIZE[0], axis=1).astype(np.uint8)
     while True:
         picture, step = footage[rng.integers(len(footage))], rng.uniform(0.5, 1.4)
         start, drift = rng.uniform(0, _SCREEN), rng.normal(0, 1.5, 2)
-        for moment in range(rng.integers(RATE, 3 * RATE)):
-            view = view_around(start + moment * drift, step, _SCREEN)
-            frame[: _SCREEN[1], : _SCREEN[0]] = sample(picture, view, _SCREEN, fill=None)
+        for number in range(rng.integers(RATE, 3 * RATE)):
+            affine = view_around(start + number * drift, step, _SCREEN)
+            frame[: _SCREEN[1], : _SCREEN[0]] = sample(picture, affine, _SCREEN, fill=None)
             yield frame
 
 
-def _cut_out(
+def _segmented_frames(
     clip: Path, teacher: BodyEstimator, masker: BodyEstimator
 ) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """The picture, the person's mask and the trusted joints, at our rate and scale."""
+    """Each frame's picture, person mask and trusted joints, at the set's rate and scale."""
     with open_footage(clip, None, False) as recording:
         tracks = track(recording, teacher, Options(person=0))
         labels, poses = trusted_labels(tracks, None), main_joints(tracks)[0]
         if not len(labels.frame_index):
             return
         x, y, width = np.median([box_of(xy) for xy in labels.xy], axis=0)
-        step, floor = width / SHOULDER_PIXELS, min(recording.size[1] - 1, y + 2 * width)
-        view = view_around((x - 0.4 * width, floor - step * _SIZE[1] / 2), step, _SIZE)
-        sure = np.full_like(poses, np.nan)
-        sure[labels.frame_index] = labels.xy
-        poses, sure = (through(np.linalg.inv(view), xy) for xy in (poses, sure))
-        sure[~inside(sure, _SIZE)] = np.nan
-        ticks = np.arange(tracks.time[0], tracks.time[-1] + 1e-6, 1 / RATE)
-        nearest = np.searchsorted((tracks.time[1:] + tracks.time[:-1]) / 2, ticks)
+        step, bottom = width / SHOULDER_PIXELS, min(recording.size[1] - 1, y + 2 * width)
+        affine = view_around((x - 0.4 * width, bottom - step * _SIZE[1] / 2), step, _SIZE)
+        trusted = np.full_like(poses, np.nan)
+        trusted[labels.frame_index] = labels.xy
+        poses, trusted = (through(np.linalg.inv(affine), xy) for xy in (poses, trusted))
+        trusted[~inside(trusted, _SIZE)] = np.nan
+        times = np.arange(tracks.time[0], tracks.time[-1] + 1e-6, 1 / RATE)
+        nearest = np.searchsorted((tracks.time[1:] + tracks.time[:-1]) / 2, times)
         repeats = np.bincount(nearest, minlength=len(poses))
-        for at, image in replay(recording, tracks):
-            if repeats[at]:
-                front = image.crop(view, _SIZE)
-                mask = mask_of(masker, Picture.from_rgb(front), poses[at, None])
-                mask = with_arms(mask, poses[at], SHOULDER_PIXELS)
-                yield from [(front, mask, sure[at])] * repeats[at]
+        for index, image in replay(recording, tracks):
+            if repeats[index]:
+                front = image.crop(affine, _SIZE)
+                mask = mask_of(masker, Picture.from_rgb(front), poses[index, None])
+                mask = with_arms(mask, poses[index], SHOULDER_PIXELS)
+                yield from [(front, mask, trusted[index])] * repeats[index]

@@ -3,6 +3,7 @@
 import math
 from collections import OrderedDict
 from dataclasses import dataclass
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +13,9 @@ from kinesic.core.errors import KinesicError
 from kinesic.training.engine.recipe import Regression
 from kinesic.training.networks.pretrained import Pretrained
 
-BYTES_A_UNIT = 64
-"""The papers feed differences of bytes. We divide them, to suit He's way of starting weights."""
-_FEATURES_WORTH = 128
+INPUT_SCALE = 64
+"""The papers feed bytes less their mean. We divide those by this, to suit He initialisation."""
+_REFERENCE_FEATURES = 128
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,9 @@ class _Convolution:
     padding: int = 0
     groups: int = 1
     pool: tuple[int, int] | None = None
-    norm: str = ""
-    """before or after the pooling."""
+    """The kernel and stride of the max pooling that follows."""
+    norm: Literal["before", "after"] | None = None
+    """Where local response normalisation stands, relative to the pooling."""
 
 
 _CNN_END = (_Convolution(512, 3, padding=1),) * 2
@@ -62,14 +64,14 @@ _LAYERS = {
 
 
 class ResponseNorm(nn.Module):
-    """Caffe's, over five channels. As a convolution it is far faster than PyTorch's own."""
+    """Caffe's local response normalisation over five channels, as a convolution for speed."""
 
     band: Tensor
 
     def __init__(self, channels: int) -> None:
         super().__init__()
         near = (torch.arange(channels)[:, None] - torch.arange(channels)).abs() <= 2
-        band = near * (1e-4 * BYTES_A_UNIT**2 / 5)
+        band = near * (1e-4 * INPUT_SCALE**2 / 5)
         self.register_buffer("band", band[..., None, None], persistent=False)
 
     def forward(self, features: Tensor) -> Tensor:
@@ -78,14 +80,14 @@ class ResponseNorm(nn.Module):
 
 
 class ClassicTrunk(Pretrained):
-    """Layers have Caffe's names."""
+    """From (batch, channels, side, side) to (batch, hidden). Layers have Caffe's names."""
 
-    def __init__(self, shape: Regression, channels: int, side: int) -> None:
-        super().__init__(shape.pretrained)
+    def __init__(self, config: Regression, channels: int, side: int) -> None:
+        super().__init__(config.pretrained)
         layers: OrderedDict[str, nn.Module] = OrderedDict()
-        plan = _SANDWICHES[: shape.sandwiches] if shape.sandwiches else _LAYERS[shape.layers]
+        plan = _SANDWICHES[: config.sandwiches] if config.sandwiches else _LAYERS[config.layers]
         for number, layer in enumerate(plan, 1):
-            outputs = 8 * math.ceil(layer.channels * shape.width / 8)
+            outputs = 8 * math.ceil(layer.channels * config.width / 8)
             layers[f"conv{number}"] = nn.Conv2d(
                 channels, outputs, layer.kernel, layer.stride, layer.padding, groups=layer.groups
             )
@@ -94,24 +96,25 @@ class ClassicTrunk(Pretrained):
             if layer.norm == "before":
                 layers[f"norm{number}"] = ResponseNorm(channels)
             if layer.pool:
-                layers[f"pool{number}"] = nn.MaxPool2d(*layer.pool, ceil_mode=True)
-                side = math.ceil((side - layer.pool[0]) / layer.pool[1]) + 1
+                kernel, stride = layer.pool
+                layers[f"pool{number}"] = nn.MaxPool2d(kernel, stride, ceil_mode=True)
+                side = math.ceil((side - kernel) / stride) + 1
             if layer.norm == "after":
                 layers[f"norm{number}"] = ResponseNorm(channels)
             if side < 1:
-                raise KinesicError(f"{shape.layers} needs more pixels than the recipe gives it")
+                raise KinesicError(f"{config.layers} needs more pixels than the recipe gives it")
         layers["flatten"] = nn.Flatten()
-        for number, inputs in ((6, channels * side**2), (7, shape.hidden)):
-            layers[f"fc{number}"] = nn.Linear(inputs, shape.hidden)
+        for number, inputs in ((6, channels * side**2), (7, config.hidden)):
+            layers[f"fc{number}"] = nn.Linear(inputs, config.hidden)
             layers[f"relu{number}"] = nn.ReLU(inplace=True)
-            layers[f"drop{number}"] = nn.Dropout(shape.dropout)
+            layers[f"drop{number}"] = nn.Dropout(config.dropout)
         for name, module in layers.items():
             self.add_module(name, module)
             if isinstance(module, nn.Conv2d | nn.Linear) and module.bias is not None:
                 nn.init.kaiming_normal_(module.weight, nonlinearity="relu")
                 nn.init.zeros_(module.bias)
-        # However many features there are, their length then suits the paper's rate.
-        self.get_parameter("fc7.weight").data *= (_FEATURES_WORTH / shape.hidden) ** 0.5
+        # Give the features the norm that 128 of them would have, so one rate suits any width.
+        self.get_parameter("fc7.weight").data *= (_REFERENCE_FEATURES / config.hidden) ** 0.5
 
     def forward(self, features: Tensor) -> Tensor:
         for layer in self.children():
@@ -119,8 +122,8 @@ class ClassicTrunk(Pretrained):
         return features
 
     def take(self, weights: dict[str, Tensor]) -> None:
-        """A network that is cut short reuses only its first two layers, as in Hu's report."""
-        own = self.state_dict()
-        names = own if "conv5.weight" in own else [n for n in own if n[:5] in ("conv1", "conv2")]
-        taken = {n: weights[n].float() / (BYTES_A_UNIT if "bias" in n else 1) for n in names}
-        self.load_state_dict(own | taken)
+        """Load ImageNet weights. A shallow network takes only conv1 and conv2, as Hu's did."""
+        state = self.state_dict()
+        names = [n for n in state if "conv5.weight" in state or n.startswith(("conv1", "conv2"))]
+        taken = {n: weights[n].float() / (INPUT_SCALE if "bias" in n else 1) for n in names}
+        self.load_state_dict(state | taken)

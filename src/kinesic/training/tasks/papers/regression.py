@@ -8,7 +8,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.training.engine.recipe import Recipe, Regression
 from kinesic.training.engine.task import Batch, Network
 from kinesic.training.networks.pretrained import ResNet18
-from kinesic.training.tasks.papers.classic_layers import BYTES_A_UNIT, ClassicTrunk
+from kinesic.training.tasks.papers.classic_layers import INPUT_SCALE, ClassicTrunk
 
 IMAGENET_MEAN = (124.0, 116.0, 104.0)
 
@@ -18,67 +18,72 @@ class _NoFeatures(nn.Module):
         return pixels[:, :1, 0, 0] * 0
 
 
-def regression_of(recipe: Recipe) -> Regression:
+def regression_config(recipe: Recipe) -> Regression:
+    """The recipe's `[regression]` table."""
     assert recipe.regression is not None
     return recipe.regression
 
 
 class RegressionNetwork(Network):
+    """A trunk and one linear layer. `forward` gives the trunk's features."""
+
     int8 = False
-    zero: Tensor
+    input_mean: Tensor
     moments: Tensor
 
-    def __init__(self, recipe: Recipe, zero: list[float], gain: float, answers: int) -> None:
-        """It reads (byte - zero) * gain, with a zero for each channel."""
+    def __init__(self, recipe: Recipe, mean: list[float], gain: float, outputs: int) -> None:
+        """The trunk reads (byte - mean) * gain / INPUT_SCALE, with one mean for each channel."""
         super().__init__()
-        self.shape, self.gain = regression_of(recipe), gain / BYTES_A_UNIT
+        self.config, self.gain = regression_config(recipe), gain / INPUT_SCALE
         self.ridge = recipe.schedule.weight_decay
-        self.trunk, features = _trunk(self.shape, len(zero), self.shape.resize or recipe.pixels)
-        self.trunk.requires_grad_(not self.shape.frozen)
-        self.last = nn.Linear(features, answers)
+        self.trunk, features = _trunk(self.config, len(mean), self.config.resize or recipe.pixels)
+        self.trunk.requires_grad_(not self.config.frozen)
+        self.last = nn.Linear(features, outputs)
         nn.init.normal_(self.last.weight, std=0.05 / features**0.5)
         nn.init.zeros_(self.last.bias)
-        self.register_buffer("zero", torch.tensor(zero)[:, None, None], persistent=False)
+        self.register_buffer("input_mean", torch.tensor(mean)[:, None, None], persistent=False)
         if recipe.schedule.optimiser == "solve":
-            self.register_buffer("moments", torch.zeros(features + 1, features + 1 + answers))
+            self.register_buffer("moments", torch.zeros(features + 1, features + 1 + outputs))
 
     def train(self, mode: bool = True) -> "RegressionNetwork":
         super().train(mode)
-        self.trunk.train(mode and not self.shape.frozen)
+        self.trunk.train(mode and not self.config.frozen)
         return self
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        values = (pixels.permute(0, 3, 1, 2).float() - self.zero) * self.gain
-        if self.shape.resize:
-            values = functional.interpolate(values, self.shape.resize, mode="bilinear")
+        values = (pixels.permute(0, 3, 1, 2).float() - self.input_mean) * self.gain
+        if self.config.resize:
+            values = functional.interpolate(values, self.config.resize, mode="bilinear")
         return (self.trunk(values),)
 
-    def answers(self, raw: tuple[Tensor, ...]) -> Tensor:
+    def last_layer(self, raw: tuple[Tensor, ...]) -> Tensor:
+        """(batch, outputs), always in float32."""
         return self.last(raw[0].float())
 
-    def wanted(self, batch: Batch) -> Tensor:
-        """What the last layer should answer, NaN where there is no label."""
+    def targets(self, batch: Batch) -> Tensor:
+        """What the last layer should give: (batch, outputs), NaN where there is no label."""
         raise NotImplementedError
 
     def solve(self, raw: tuple[Tensor, ...], batch: Batch, step: int) -> None:
-        """Ridge regression on every fully labelled example so far."""
-        rows = torch.cat([functional.pad(raw[0].float(), (0, 1), value=1), self.wanted(batch)], 1)
+        """Add a batch to the running moments, and solve the ridge regression on all so far."""
+        rows = torch.cat([functional.pad(raw[0].float(), (0, 1), value=1), self.targets(batch)], 1)
         rows, inputs = rows[rows.isfinite().all(dim=1)], len(self.moments)
         self.moments.lerp_(rows[:, :inputs].T @ rows / len(raw[0]), 1 / (step + 1))
-        pull = self.moments.new_tensor([self.ridge] * (inputs - 1) + [0]) + 1e-9
+        # The bias, which is the last input, has no penalty.
+        penalty = self.moments.new_tensor([self.ridge] * (inputs - 1) + [0]) + 1e-9
         gram, products = self.moments.double().tensor_split([inputs], dim=1)
-        weights = torch.linalg.solve(gram + pull.diag(), products).T
+        weights = torch.linalg.solve(gram + penalty.diag(), products).T
         self.last.weight.copy_(weights[:, :-1])
         self.last.bias.copy_(weights[:, -1])
 
 
-def _trunk(shape: Regression, channels: int, side: int) -> tuple[nn.Module, int]:
-    if shape.layers == "forest":
+def _trunk(config: Regression, channels: int, side: int) -> tuple[nn.Module, int]:
+    if config.layers == "forest":
         raise KinesicError("a forest finds only the centres of heads")
-    if shape.layers == "none":
+    if config.layers == "none":
         return _NoFeatures(), 1
-    if shape.pretrained and channels != 3:
+    if config.pretrained and channels != 3:
         raise KinesicError("a pretrained trunk reads three channels: one frame, or depth alone")
-    if shape.layers == "resnet-18":
-        return ResNet18(shape.pretrained), ResNet18.features
-    return ClassicTrunk(shape, channels, side), shape.hidden
+    if config.layers == "resnet-18":
+        return ResNet18(config.pretrained), ResNet18.features
+    return ClassicTrunk(config, channels, side), config.hidden
