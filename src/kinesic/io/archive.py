@@ -15,7 +15,7 @@ Packed = tuple[dict[str, Any], dict[str, np.ndarray]]
 """A header, and arrays."""
 
 _HEADER_NAME = "kinesic"
-_MAX_COMPRESSION_RATIO = 200
+_MAX_COMPRESSION = 200
 
 
 def write_archive(
@@ -36,10 +36,7 @@ def read_archive(source: Path | bytes) -> Packed:
         with zipfile.ZipFile(
             io.BytesIO(source) if isinstance(source, bytes) else source
         ) as archive:
-            if (
-                sum(member.file_size for member in archive.infolist())
-                > _MAX_COMPRESSION_RATIO * size
-            ):
+            if sum(member.file_size for member in archive.infolist()) > _MAX_COMPRESSION * size:
                 raise ValueError("its members are implausibly large")
             arrays = {
                 m.filename.removesuffix(".npy"): _read_array(archive, m) for m in archive.infolist()

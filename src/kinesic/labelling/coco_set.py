@@ -47,11 +47,7 @@ class CocoSet:
             (folder / name).mkdir(parents=True)
 
     def add(
-        self,
-        recording: Recording[Picture],
-        tracks: Tracks,
-        labels: Labels,
-        fields: dict[str, Any],
+        self, recording: Recording[Picture], tracks: Tracks, labels: Labels, fields: dict[str, Any]
     ) -> None:
         """Write one recording's labelled frames. `fields` go into each picture's entry."""
         if not len(labels.frame_index):
@@ -78,9 +74,7 @@ class CocoSet:
             write_picture(self.folder / mean, _shrink(picture, _SHOULDER_PIXELS / median_width)[1])
             for index, entry in entries.items():
                 near = {offset: min(max(index + offset, 0), last) for offset in offsets}
-                names = {
-                    offset: self._name(p if p in written else index) for offset, p in near.items()
-                }
+                names = {k: self._name(i if i in written else index) for k, i in near.items()}
                 entry |= {"neighbour_files": names, "mean_file": mean}
 
     def _name(self, index: int, folder: str = "images", suffix: str = ".jpg") -> str:

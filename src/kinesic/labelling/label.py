@@ -59,22 +59,19 @@ def label(
         KinesicError: If no frame has trusted labels, or `output` may not be replaced.
     """
     videos = existing_paths(videos)
-    is_model = settings.teacher in (ACCURATE, "default") or settings.teacher.lower().endswith(
-        ".onnx"
-    )
+    teacher, fps = settings.teacher, settings.fps
+    is_model = teacher in (ACCURATE, "default") or teacher.lower().endswith(".onnx")
     if is_model and settings.flipped:
         raise KinesicError("--flipped goes with another tracker's file: a model flips by itself")
-    model = open_body_estimator(pose=settings.teacher if is_model else ACCURATE)
-    files = [] if is_model else _file_for_each(videos, Path(settings.teacher))
+    model = open_body_estimator(pose=teacher if is_model else ACCURATE)
+    files = [] if is_model else _file_for_each(videos, Path(teacher))
     flipped = _file_for_each(videos, settings.flipped) if settings.flipped else [None] * len(videos)
     offsets = [offset for offset in range(-settings.neighbours, settings.neighbours + 1) if offset]
     teachers = set()
     with atomic_folder(output, overwrite, OWN_FILES, videos) as partial:
         dataset = CocoSet(partial, offsets, model)
         for index, video in enumerate(videos):
-            with open_footage(
-                video, settings.fps, stills=video.is_dir() and not settings.fps
-            ) as recording:
+            with open_footage(video, fps, stills=video.is_dir() and not fps) as recording:
                 if is_model:
                     taught = label_with_model(recording, model, progress)
                 else:

@@ -40,9 +40,8 @@ def label_with_model(
     if not model.is_symmetric():
         mirror = body_estimator(model.finder.model, model.pose, mirrored=True)
         flipped = main_joints(track(recording, mirror, options, progress))[0][:, OTHER_SIDE]
-    return TeacherOutput(
-        f"kinesic's {model.pose.card.name}", tracks, trusted_labels(tracks, flipped)
-    )
+    name = f"kinesic's {model.pose.card.name}"
+    return TeacherOutput(name, tracks, trusted_labels(tracks, flipped))
 
 
 def label_with_file(
@@ -51,12 +50,10 @@ def label_with_file(
     """Read another tracker's `file`. `flipped_file` is its output for the mirrored video."""
     tracks, flipped = read_body_tracks(file, recording), None
     if flipped_file is not None:
-        flipped = unflipped(
-            main_joints(read_body_tracks(flipped_file, recording))[0], recording.size[0]
-        )
-    return TeacherOutput(
-        f"the tracker that wrote {file.name}", tracks, trusted_labels(tracks, flipped)
-    )
+        mirrored_xy, _ = main_joints(read_body_tracks(flipped_file, recording))
+        flipped = unflipped(mirrored_xy, recording.size[0])
+    name = f"the tracker that wrote {file.name}"
+    return TeacherOutput(name, tracks, trusted_labels(tracks, flipped))
 
 
 def read_body_tracks(file: Path, recording: Recording[Picture]) -> BodyTracks:

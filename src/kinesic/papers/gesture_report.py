@@ -1,15 +1,12 @@
 """The gesture paper's Table 1 and Figures 6 and 7, from our results."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from kinesic.evaluate.plots import new_figure, style
 from kinesic.papers.study import Results, format_number
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 KINDS = {"Head": [0], "Wrists": [5, 6], "Elbows": [3, 4], "Shoulders": [1, 2]}
 """Columns of a result's errors, which are in the order of `SEVEN`."""
@@ -45,7 +42,7 @@ def table(results: Results) -> list[list[str]]:
     return lines
 
 
-def figures(results: Results) -> Iterator[tuple[str, "Figure"]]:
+def figures(results: Results) -> Iterator[tuple[str, Figure]]:
     """Figures 6 and 7 of the paper, each after its caption."""
     figure, distances = new_figure(12, 3.9), np.linspace(0, 20, 81)
     plotted = [(row, result) for row, result in results if row.name in _PLOTTED] or results

@@ -1,18 +1,15 @@
 """The head paper's histograms, curves and confusion matrices, from our results."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
+from matplotlib.figure import Figure
 from scipy.cluster.vq import vq
 
 from kinesic.core.rotation import angle_between, from_angle_rows
 from kinesic.evaluate.head_score import mean_of
 from kinesic.evaluate.plots import new_figure, style
 from kinesic.papers.study import Result, Results, format_number
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 PARTS = {"train": "Training", "test": "Test", "real": "Real"}
 _THRESHOLDS_MM = np.arange(0, 301, 4)
@@ -62,7 +59,7 @@ def table(results: Results) -> list[list[str]]:
     return lines
 
 
-def figures(results: Results) -> Iterator[tuple[str, "Figure"]]:
+def figures(results: Results) -> Iterator[tuple[str, Figure]]:
     """The report's figures, each after its caption."""
     parts, figure = _parts(results), new_figure(12, 4.2)
     plotted = [(row, result) for row, result in results if row.name in _PLOTTED] or results
@@ -81,7 +78,7 @@ def figures(results: Results) -> Iterator[tuple[str, "Figure"]]:
         yield "Confusion matrices, as in Figures 17 and 18.", _confusions(classifiers)
 
 
-def _histograms(results: Results) -> "Figure":
+def _histograms(results: Results) -> Figure:
     lines = -(-len(results) // 4)
     figure = new_figure(12, 0.4 + 1.7 * lines)
     for index, (row, result) in enumerate(results):
@@ -98,7 +95,7 @@ def _histograms(results: Results) -> "Figure":
     return figure
 
 
-def _confusions(results: Results) -> "Figure":
+def _confusions(results: Results) -> Figure:
     figure = new_figure(3 * len(results), 5.8)
     columns = figure.subplots(2, len(results), squeeze=False).T
     for column, (row, result) in zip(columns, results, strict=True):

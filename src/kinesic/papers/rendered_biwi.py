@@ -14,7 +14,7 @@ from kinesic.synth.rooms import SceneProbabilities, random_scene
 from kinesic.synth.scene import Scene
 from kinesic.synth.sensor import Sensor, capture_depth
 from kinesic.tracking.options import Progress
-from kinesic.training.tasks.head.scenes import keep_box_around
+from kinesic.training.tasks.head.scenes import keep_only_head
 
 SEQUENCES = 24
 DEPTH_CAMERA = Camera(287.908, 287.908, 159.75, 119.75, size=(320, 240))
@@ -44,7 +44,7 @@ def _write_frame(stem: Path, rng: np.random.Generator, model: HeadModel) -> None
     scene = random_scene(rng, model, DEPTH_CAMERA, _PROBABILITIES, position)
     depth = capture_depth(rng, scene, DEPTH_CAMERA, Sensor.random(rng, "structured-light")).values
     if rng.random() < 0.4:
-        keep_box_around(rng, depth, DEPTH_CAMERA, position)
+        keep_only_head(rng, depth, DEPTH_CAMERA, position)
     light = rng.normal((0, -0.3, -1), 0.35)
     in_colour_frame = Scene().include(scene, COLOUR_CAMERA.from_depth)
     picture = colour_picture(

@@ -80,13 +80,13 @@ class Reproduction:
 
     def _model(self, row: Row, data: Path, progress: Progress | None) -> Path:
         row_folder, model = self.folder / row.name, self.folder / row.name / "model.onnx"
-        (row_folder / "recipe.toml").write_text(tomli_w.dumps(_recipe_fields(row)), "utf-8")
+        (recipe := row_folder / "recipe.toml").write_text(
+            tomli_w.dumps(_recipe_fields(row)), "utf-8"
+        )
         examples = min(_CHECK_EXAMPLES, row.recipe.schedule.steps * row.recipe.schedule.batch)
         if row.combines:
             members = [self.folder / name / model.name for name in row.combines]
-            ensemble(
-                members, row_folder / "recipe.toml", data, model, examples=examples, overwrite=True
-            )
+            ensemble(members, recipe, data, model, examples=examples, overwrite=True)
             return model
         if row.weights_of:
             trained = Checkpoint.read(self.folder / row.weights_of).trainable_form()

@@ -4,15 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from kinesic.papers.grid import Row
 from kinesic.tracking.options import Progress
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 Result = dict[str, np.ndarray]
 """The arrays in a row's `result.npz`. Each study's `test` says which."""
@@ -71,7 +69,7 @@ class Study(ABC):
         """The report's table: a header, and then a line for each result."""
 
     @abstractmethod
-    def figures(self, results: Results) -> Iterator[tuple[str, "Figure"]]:
+    def figures(self, results: Results) -> Iterator[tuple[str, Figure]]:
         """Each figure of the report, after its caption."""
 
 

@@ -57,15 +57,13 @@ def write_broadcasts(folder: Path, people: list[list[Path]], progress: Progress 
     teacher, masker = BodyEstimator.open(pose=ACCURATE), BodyEstimator.open()
     videos = np.zeros((1, len(people)), [(name, "O") for name in _FIELDS.split()])
     for index, (split, clips) in enumerate(zip(splits, people, strict=True)):
-        (video_folder := folder / str(index + 1)).mkdir()
+        (subfolder := folder / str(index + 1)).mkdir()
         numbers, labels = itertools.count(1), {}
         backgrounds = _backgrounds(np.random.default_rng(index), footage[split])
         for clip in clips:
             for front, mask, xy in _segmented_frames(clip, teacher, masker):
                 number = next(numbers)
-                write_picture(
-                    video_folder / f"{number}.jpg", blended(front, next(backgrounds), mask)
-                )
+                write_picture(subfolder / f"{number}.jpg", blended(front, next(backgrounds), mask))
                 if np.isfinite(xy).any():
                     labels[number] = xy[_BBC_ORDER] + 1
             next(numbers)

@@ -23,11 +23,7 @@ def colour_picture(
     """Render (height, width, 3) RGB. `light` is a unit vector towards the lamp, or zero."""
     depth, material = scene.render(camera)
     pixel_mm = np.maximum(depth, 1) / camera.fx
-    slope_x, slope_y = (
-        cv2.Sobel(depth, -1, x, 1 - x, ksize=1, scale=0.5) / pixel_mm for x in (1, 0)
-    )
-    facing = (light[0] * slope_x + light[1] * slope_y - light[2]) / np.sqrt(
-        slope_x**2 + slope_y**2 + 1
-    )
+    dx, dy = (cv2.Sobel(depth, -1, x, 1 - x, ksize=1, scale=0.5) / pixel_mm for x in (1, 0))
+    facing = (light[0] * dx + light[1] * dy - light[2]) / np.sqrt(dx**2 + dy**2 + 1)
     shade = 1 - 0.6 * (np.linalg.norm(light) - facing.clip(0))
     return (palette.astype(np.float32)[material] * shade[..., None]).clip(0, 255).astype(np.uint8)

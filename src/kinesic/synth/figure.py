@@ -85,10 +85,10 @@ class _Pen:
     """Draws antialiased shapes, whose sizes are given in shoulder widths."""
 
     canvas: np.ndarray
-    shoulder_pixels: float
+    scale: float
 
-    def offset(self, point: np.ndarray, x: float, y: float) -> np.ndarray:
-        return point + self.shoulder_pixels * np.array([x, y])
+    def at(self, point: np.ndarray, x: float, y: float) -> np.ndarray:
+        return point + self.scale * np.array([x, y])
 
     def fill_hull(self, points: np.ndarray, colour: Colour) -> None:
         """Fill the convex hull of the points."""
@@ -97,9 +97,7 @@ class _Pen:
 
     def ring(self, centre: np.ndarray, x: float, y: float) -> np.ndarray:
         angle = np.linspace(0, 2 * np.pi, 28, endpoint=False)
-        return centre + self.shoulder_pixels * np.stack(
-            [x * np.cos(angle), y * np.sin(angle)], axis=1
-        )
+        return centre + self.scale * np.stack([x * np.cos(angle), y * np.sin(angle)], axis=1)
 
     def oval(self, centre: np.ndarray, x: float, y: float, colour: Colour) -> None:
         self.fill_hull(self.ring(centre, x, y), colour)
@@ -115,31 +113,27 @@ def _draw_trunk(pen: _Pen, xy: np.ndarray, look: Look) -> None:
     neck = xy[SHOULDERS].mean(axis=0)
     for hip in xy[HIPS]:
         top = hip + 0.25 * (xy[HIPS].mean(axis=0) - hip)
-        pen.limb(top, pen.offset(top, 0, 2.6), 0.23 * look.build, 0.15, look.trousers)
+        pen.limb(top, pen.at(top, 0, 2.6), 0.23 * look.build, 0.15, look.trousers)
     outline = [pen.ring(point, 0.1, 0.12) for point in xy[SHOULDERS]]
-    outline += [pen.ring(pen.offset(hip, 0, -0.08), 0.14 * look.build, 0.06) for hip in xy[HIPS]]
+    outline += [pen.ring(pen.at(hip, 0, -0.08), 0.14 * look.build, 0.06) for hip in xy[HIPS]]
     outline.append(pen.ring(neck, 0.2, 0.22))
     pen.fill_hull(np.concatenate(outline), _shade(look.shirt, 0.86))
-    pen.limb(
-        pen.offset(neck, 0, -0.14), pen.offset(xy[NOSE], 0, 0.1), 0.14, 0.13, _shade(look.skin, 0.9)
-    )
+    pen.limb(pen.at(neck, 0, -0.14), pen.at(xy[NOSE], 0, 0.1), 0.14, 0.13, _shade(look.skin, 0.9))
 
 
 def _draw_head(pen: _Pen, xy: np.ndarray, look: Look) -> None:
     nose = xy[NOSE]
-    pen.oval(pen.offset(nose, 0, -0.17), 0.29, 0.32, look.hair)
+    pen.oval(pen.at(nose, 0, -0.17), 0.29, 0.32, look.hair)
     for side in (-1, 1):
-        pen.oval(pen.offset(nose, 0.25 * side, -0.04), 0.04, 0.07, _shade(look.skin, 0.88))
-    pen.oval(pen.offset(nose, 0, -0.04), 0.24, 0.32, look.skin)
-    pen.oval(pen.offset(nose, 0, -0.34), 0.21, 0.1, look.hair)
+        pen.oval(pen.at(nose, 0.25 * side, -0.04), 0.04, 0.07, _shade(look.skin, 0.88))
+    pen.oval(pen.at(nose, 0, -0.04), 0.24, 0.32, look.skin)
+    pen.oval(pen.at(nose, 0, -0.34), 0.21, 0.1, look.hair)
     for eye in xy[EYES]:
         pen.oval(eye, 0.05, 0.026, (236, 232, 228))
         pen.oval(eye, 0.024, 0.024, (44, 32, 28))
-        pen.oval(pen.offset(eye, 0, -0.06), 0.06, 0.012, look.hair)
+        pen.oval(pen.at(eye, 0, -0.06), 0.06, 0.012, look.hair)
     pen.oval(nose, 0.04, 0.028, _shade(look.skin, 0.78))
-    pen.oval(
-        pen.offset(nose, 0, 0.12), 0.08, 0.022, _colour(np.multiply(look.skin, (0.8, 0.52, 0.56)))
-    )
+    pen.oval(pen.at(nose, 0, 0.12), 0.08, 0.022, _colour(np.multiply(look.skin, (0.8, 0.52, 0.56))))
 
 
 def _draw_arm(
@@ -153,7 +147,7 @@ def _draw_arm(
     heading = np.arctan2(*(wrist - elbow)[::-1])
 
     def along_hand(start: np.ndarray, length: float, angle: float = 0.0) -> np.ndarray:
-        return pen.offset(start, length * np.cos(heading + angle), length * np.sin(heading + angle))
+        return pen.at(start, length * np.cos(heading + angle), length * np.sin(heading + angle))
 
     palm = along_hand(wrist, 0.16)
     for angle, length in ((-0.45, 0.22), (-0.15, 0.26), (0.15, 0.26), (0.45, 0.23), (1.2, 0.18)):

@@ -16,15 +16,9 @@ from kinesic.synth.sitter import NECK_PIVOT, Sitter
 
 CAMERA = Camera(420, 420, 239.5, 179.5, size=(480, 360))
 SENSOR = Sensor(
-    noise_power=2,
-    white_noise=0.4,
-    smooth_noise=0.8,
-    disparity_step=2,
-    baseline=50,
-    edge_jitter=1,
-    blur=0.6,
-    max_slope=8,
-)
+    noise_power=2, white_noise=0.4, smooth_noise=0.8, disparity_step=2,
+    baseline=50, edge_jitter=1, blur=0.6, max_slope=8,
+)  # fmt: skip
 CLIP_SECONDS = 6.0
 _REST_SECONDS = 1.2
 

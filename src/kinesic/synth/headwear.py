@@ -68,17 +68,17 @@ def _add_side_hair(
     for side in (-1, 1):
         if rng.random() < 0.15:
             continue
-        front, half_width = rng.uniform(-25, 25), rng.uniform(78, 108)
+        front, radius = rng.uniform(-25, 25), rng.uniform(78, 108)
         weight = np.clip((z - front - 0.15 * np.maximum(y, 0)) / rng.uniform(8, 35), 0, 1)
         weight *= np.clip((side * x - 25) / 15, 0, 1) * np.clip((130 - y) / 30, 0, 1)
         dome = np.sqrt(np.clip(1 - (np.minimum(y + 30, 0) / 135) ** 2, 0, 1))
-        hair_x = half_width * dome * np.sqrt(np.clip(1 - ((z - 60) / 118) ** 2, 0, 1))
+        hair_x = radius * dome * np.sqrt(np.clip(1 - ((z - 60) / 118) ** 2, 0, 1))
         face[:, 0] += side * weight * np.maximum(hair_x - side * face[:, 0], 0)
         covered |= weight > 0.3
         if rng.random() < 0.7:
             length = rng.uniform(70, 190)
             centre = (
-                side * (half_width - rng.uniform(5, 22)),
+                side * (radius - rng.uniform(5, 22)),
                 length - 55,
                 front + rng.uniform(35, 60),
             )

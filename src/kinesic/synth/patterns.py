@@ -37,7 +37,7 @@ def _draw_shape(rng: np.random.Generator, picture: np.ndarray, size: Size) -> No
     elif kind == 2:
         cv2.line(picture, a, b, colour, int(rng.integers(1, 12)))
     else:
-        _draw_text(rng, picture, [a[0] - 40, a[1]], rng.uniform(0.3, 2), colour, abs(stroke))
+        _text(rng, picture, [a[0] - 40, a[1]], rng.uniform(0.3, 2), colour, abs(stroke))
 
 
 def stamp_emblem(
@@ -67,12 +67,10 @@ def stamp_emblem(
             fill(part * (-1, 1), colour)
     if rng.random() < 0.5:
         start = centre + radius * rng.uniform((-1.5, -0.3), (1.2, 2))
-        _draw_text(
-            rng, picture, start.astype(int).tolist(), radius * rng.uniform(0.015, 0.04), ink, 1
-        )
+        _text(rng, picture, start.astype(int).tolist(), radius * rng.uniform(0.015, 0.04), ink, 1)
 
 
-def _draw_text(
+def _text(
     rng: np.random.Generator,
     picture: np.ndarray,
     start: list[int],
@@ -90,5 +88,5 @@ def add_lettering(rng: np.random.Generator, picture: np.ndarray) -> None:
     for _ in range(rng.integers(1, 5)):
         scale, grey = np.exp(rng.uniform(-1, 0.9)), rng.random() < 0.6
         colour = [int(rng.choice([10, 245]))] * 3 if grey else rng.integers(0, 256, 3).tolist()
-        _draw_text(rng, picture, [x, y], scale, colour, int(rng.integers(1, 4)))
+        _text(rng, picture, [x, y], scale, colour, int(rng.integers(1, 4)))
         y += int(28 * scale)

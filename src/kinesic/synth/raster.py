@@ -59,21 +59,17 @@ def draw_solids(
     fx, fy, cx, cy = lens
     for index in range(len(transforms)):
         transform, shape = transforms[index], shapes[index]
-        left, right, top, bottom = _pixel_bounds(transform, lens, depth.shape)
+        left, right, top, bottom = _bounds(transform, lens, depth.shape)
         if left >= right or top >= bottom:
             continue
-        inv = _inverse(transform)
-        ox, oy, oz = inv[0, 3], inv[1, 3], inv[2, 3]
+        m = _inverse(transform)  # The ray is cast in the unit solid's own frame.
+        ox, oy, oz = m[0, 3], m[1, 3], m[2, 3]
         for v in range(top, bottom):
             y = (v - cy) / fy
-            bx, by, bz = (
-                inv[0, 1] * y + inv[0, 2],
-                inv[1, 1] * y + inv[1, 2],
-                inv[2, 1] * y + inv[2, 2],
-            )
+            bx, by, bz = (m[0, 1] * y + m[0, 2], m[1, 1] * y + m[1, 2], m[2, 1] * y + m[2, 2])
             for u in range(left, right):
                 x = (u - cx) / fx
-                dx, dy, dz = inv[0, 0] * x + bx, inv[1, 0] * x + by, inv[2, 0] * x + bz
+                dx, dy, dz = m[0, 0] * x + bx, m[1, 0] * x + by, m[2, 0] * x + bz
                 if shape == SPHERE:
                     enters, leaves = _hit_quadric(
                         dx * dx + dy * dy + dz * dz,
@@ -125,9 +121,7 @@ def _inverse(transform: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _pixel_bounds(
-    transform: np.ndarray, lens: Lens, shape: tuple[int, int]
-) -> tuple[int, int, int, int]:
+def _bounds(transform: np.ndarray, lens: Lens, shape: tuple[int, int]) -> tuple[int, int, int, int]:
     """Left, right, top and bottom of the pixels that a solid may cover."""
     fx, fy, cx, cy = lens
     left, right, top, bottom, farthest = 1e9, -1e9, 1e9, -1e9, 0.0

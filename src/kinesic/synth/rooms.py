@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.random import Generator
 
 from kinesic.core.camera import Camera
 from kinesic.core.rotation import from_angles, rigid
@@ -33,7 +34,7 @@ class SceneProbabilities:
     """A yaw beyond the limit, up to showing the back of the head."""
 
 
-def random_angles(rng: np.random.Generator) -> np.ndarray:
+def random_angles(rng: Generator) -> np.ndarray:
     """Yaw, pitch and roll: half uniform within the limits, and half near the frontal pose."""
     limits = np.array(ANGLE_LIMITS)
     if rng.random() < 0.5:
@@ -44,7 +45,7 @@ def random_angles(rng: np.random.Generator) -> np.ndarray:
     return angles
 
 
-def random_position(rng: np.random.Generator, camera: Camera) -> np.ndarray:
+def random_position(rng: Generator, camera: Camera) -> np.ndarray:
     """A head's centre (3,) in millimetres, inside the camera's view."""
     assert camera.size is not None
     z = np.exp(rng.uniform(*np.log(_DISTANCES_MM)))
@@ -53,26 +54,24 @@ def random_position(rng: np.random.Generator, camera: Camera) -> np.ndarray:
 
 
 def random_scene(
-    rng: np.random.Generator,
+    rng: Generator,
     model: HeadModel,
     camera: Camera,
-    probability: SceneProbabilities,
-    position: np.ndarray | None = None,
+    chance: SceneProbabilities,
+    centre: np.ndarray | None = None,
 ) -> Scene:
-    """A random scene. Its first head, if any, is at `position`, and no furniture hides it."""
+    """A random scene. Its first head, if any, is at `centre`, and no furniture hides it."""
     scene = Scene()
-    position = random_position(rng, camera) if position is None else position
-    if rng.random() >= probability.nobody:
-        _add_person(rng, scene, model, position, probability)
-        for _ in range(
-            rng.integers(1, MAX_PEOPLE) if rng.random() < probability.other_people else 0
-        ):
+    centre = random_position(rng, camera) if centre is None else centre
+    if rng.random() >= chance.nobody:
+        _add_person(rng, scene, model, centre, chance)
+        for _ in range(rng.integers(1, MAX_PEOPLE) if rng.random() < chance.other_people else 0):
             other = random_position(rng, camera)
             if all(_are_apart(other, head[:3, 3]) for head in scene.heads):
-                _add_person(rng, scene, model, other, probability)
+                _add_person(rng, scene, model, other, chance)
     else:
-        _add_distractor(rng, scene, position)
-    if rng.random() < probability.room:
+        _add_distractor(rng, scene, centre)
+    if rng.random() < chance.room:
         add_room(rng, scene, camera, [head[:3, 3] for head in scene.heads])
     return scene
 
@@ -85,77 +84,62 @@ def _are_apart(a: np.ndarray, b: np.ndarray) -> bool:
 
 
 def _add_person(
-    rng: np.random.Generator,
-    scene: Scene,
-    model: HeadModel,
-    position: np.ndarray,
-    probability: SceneProbabilities,
+    rng: Generator, scene: Scene, model: HeadModel, centre: np.ndarray, chance: SceneProbabilities
 ) -> None:
     angles = random_angles(rng)
-    headrest = rng.random() < probability.headrest
+    headrest = rng.random() < chance.headrest
     body = angles * rng.uniform(0, (0.4 if headrest else 0.9, 0.5, 0.5)) + rng.normal(0, (8, 8, 4))
-    if rng.random() < probability.turned_away:
+    if rng.random() < chance.turned_away:
         away = rng.uniform(90, 180) * rng.choice([-1, 1])
         angles, body, headrest = np.array([away, *rng.normal(0, 12, 2)]), (away, 0, 0), False
     sitter = Sitter.random(rng, model, headrest)
-    scene.include(
-        sitter.posed(rigid(from_angles(*angles), position), from_angles(*body)), np.eye(4)
-    )
-    if rng.random() < probability.hand:
-        nearer = (
-            rng.uniform(20, 110) if rng.random() < 0.6 else rng.uniform(110, 0.45 * position[2])
-        )
+    scene.include(sitter.posed(rigid(from_angles(*angles), centre), from_angles(*body)), np.eye(4))
+    if rng.random() < chance.hand:
+        nearer = rng.uniform(20, 110) if rng.random() < 0.6 else rng.uniform(110, 0.45 * centre[2])
         heading = rng.uniform(-0.6, np.pi + 0.6)
         aside = rng.uniform(75, 190) * np.array([np.cos(heading), 1.2 * np.sin(heading), 0])
-        add_hand(rng, scene, position * (1 - nearer / position[2]) + aside)
+        add_hand(rng, scene, centre * (1 - nearer / centre[2]) + aside)
 
 
-def _add_distractor(rng: np.random.Generator, scene: Scene, position: np.ndarray) -> None:
+def _add_distractor(rng: Generator, scene: Scene, centre: np.ndarray) -> None:
     """A hard negative: a headrest, a hand, or a solid of a head's size."""
     draw, rotation = rng.random(), from_angles(*rng.normal(0, (30, 12, 8)))
     if draw < 0.25:
         seat = Scene()
         add_seat(rng, seat)
-        scene.include(seat, rigid(rotation, position - rotation @ (0, 0, 200)))
+        scene.include(seat, rigid(rotation, centre - rotation @ (0, 0, 200)))
     elif draw < 0.45:
-        add_hand(rng, scene, position)
+        add_hand(rng, scene, centre)
     elif draw < 0.8:
         shape = SPHERE if rng.random() < 0.6 else int(rng.integers(3))
-        scene.add(
-            shape, Material(int(rng.integers(1, 5))), position, rng.uniform(55, 135, 3), rotation
-        )
+        material = Material(int(rng.integers(1, 5)))
+        scene.add(shape, material, centre, rng.uniform(55, 135, 3), rotation)
         for _ in range(rng.integers(0, 4)):
-            beside = position + rng.normal((0, 170, 40), (70, 110, 50))
+            beside = centre + rng.normal((0, 170, 40), (70, 110, 50))
             scene.add(
                 int(rng.integers(3)), Material.CLOTH, beside, rng.uniform(20, 200, 3), rotation
             )
 
 
-def add_room(
-    rng: np.random.Generator, scene: Scene, camera: Camera, keep_clear: list[np.ndarray]
-) -> None:
+def add_room(rng: Generator, scene: Scene, camera: Camera, keep_clear: list[np.ndarray]) -> None:
     """Add walls and clutter that hide none of the head centres in `keep_clear`."""
     assert camera.size is not None
     tilt = from_angles(*rng.normal(0, (18, 10, 3)))
     local = np.reshape(keep_clear, (-1, 3)) @ tilt
-    for axis, side, min_gap, mean_extra in (_BACK, _RIGHT, _LEFT, _FLOOR, _CEILING):
+    for axis, side, min_gap, spread in (_BACK, _RIGHT, _LEFT, _FLOOR, _CEILING):
         if axis == 2 or rng.random() < 0.5:
-            centre, radii = np.zeros(3), np.full(3, 12_000.0)
+            wall, radii = np.zeros(3), np.full(3, 12_000.0)
             farthest = np.max(side * local[:, axis], initial=300 if axis == 2 else 0)
-            centre[axis], radii[axis] = (
-                side * (farthest + min_gap + rng.exponential(mean_extra)),
-                10,
-            )
-            scene.add(CUBE, Material.HARD, tilt @ centre, radii, tilt)
+            wall[axis], radii[axis] = side * (farthest + min_gap + rng.exponential(spread)), 10
+            scene.add(CUBE, Material.HARD, tilt @ wall, radii, tilt)
     count = rng.integers(0, 16)
     rays = camera.rays(rng.uniform(-0.1, 1.1, (count, 2)) * camera.size)
     for ray, z in zip(rays, np.exp(rng.uniform(np.log(350), np.log(4500), count)), strict=True):
         radii = np.exp(rng.normal(np.log(35 + z / 30), 0.75, 3)).clip(6, z / 3)
         if not any(_may_hide(ray * z, float(np.linalg.norm(radii)), head) for head in keep_clear):
             rotation = from_angles(*rng.uniform(-90, 90, 3)) if rng.random() < 0.35 else tilt
-            scene.add(
-                int(rng.integers(3)), Material(int(rng.integers(2, 6))), ray * z, radii, rotation
-            )
+            shape, material = int(rng.integers(3)), Material(int(rng.integers(2, 6)))
+            scene.add(shape, material, ray * z, radii, rotation)
 
 
 def _may_hide(centre: np.ndarray, radius: float, head: np.ndarray) -> bool:

@@ -1,6 +1,6 @@
 """Meshes and solids in the camera's frame, in millimetres, and their noise-free depth image."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 import numpy as np
@@ -75,9 +75,7 @@ class Scene:
         """Add all of another scene, moved by a 4x4 matrix."""
         rotation, shift = pose[:3, :3], pose[:3, 3]
         for mesh in other.meshes:
-            self.meshes.append(
-                Mesh(mesh.vertices @ rotation.T + shift, mesh.triangles, mesh.materials)
-            )
+            self.meshes.append(replace(mesh, vertices=mesh.vertices @ rotation.T + shift))
         if other.transforms:
             transforms = rotation @ np.array(other.transforms)
             transforms[:, :, 3] += shift

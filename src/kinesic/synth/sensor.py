@@ -159,11 +159,7 @@ def _measure(
 
     hair_limit, hole_limit = quantile(sensor.hair_holes), quantile(sensor.holes)
     flying_limit, speckle_limit = quantile(sensor.flying_pixels), quantile(sensor.speckle)
-    jitter, blur, disparity_step = (
-        sensor.edge_jitter * (focal / 1000),
-        sensor.blur,
-        sensor.disparity_step,
-    )
+    jitter, blur, step = sensor.edge_jitter * (focal / 1000), sensor.blur, sensor.disparity_step
     for row in range(height):
         for column in range(width):
             u = min(max(int(column + 0.5 + jitter * noise(fine, 0, row, column)), 0), width - 1)
@@ -205,8 +201,8 @@ def _measure(
                 z += sensor.roughness * noise(3, 5, row, column)
             smooth = noise(fine, 6, row, column)
             z += scale * (sensor.white_noise * white + sensor.smooth_noise * smooth)
-            if disparity_step > 0.2:
-                z = 1e6 / disparity_step / max(np.rint(1e6 / disparity_step / z), 1.0)
+            if step > 0.2:
+                z = 1e6 / step / max(np.rint(1e6 / step / z), 1.0)
             if _MIN_RANGE_MM < z < _MAX_RANGE_MM:
                 out[row, column] = np.uint16(np.rint(z / sensor.rounding) * sensor.rounding + 0.5)
     return out

@@ -44,9 +44,7 @@ def simple_head() -> HeadModel:
     def bump(across: float, height: float, wide: float, tall: float | np.ndarray) -> np.ndarray:
         return facing * np.exp(-(((np.abs(x) - across) / wide) ** 2) - ((y - height) / tall) ** 2)
 
-    def offsets(
-        dx: np.ndarray | float, dy: np.ndarray | float, dz: np.ndarray | float
-    ) -> np.ndarray:
+    def mode(dx: np.ndarray | float, dy: np.ndarray | float, dz: np.ndarray | float) -> np.ndarray:
         return np.stack(np.broadcast_arrays(dx, dy, dz), axis=1)
 
     nose = bump(0, 0, 13, np.where(y < 0, 30, 11))
@@ -54,17 +52,13 @@ def simple_head() -> HeadModel:
     chin, brow = bump(0, 72, 22, 13), bump(34, -54, 26, 14)
     ears = np.exp(-(((y + 10) / 26) ** 2) - ((z - 72) / 16) ** 2) * np.sign(x)
     relief = 22 * nose - 5 * eyes + 13 * cheeks + 5 * lips + 4 * chin + 9 * brow
-    vertices = offsets(x + 13 * ears, y, z - relief)
+    vertices = mode(x + 13 * ears, y, z - relief)
     nose_tip = int(np.argmin(np.hypot(x, y) + 1e3 * ~facing))
     vertices[:, 2] -= vertices[nose_tip, 2] + NOSE_AHEAD
-    identity = [offsets(0, 0, 2.2 * part) for part in (nose, eyes, cheeks, lips, chin, brow)]
-    identity += [
-        offsets(0.04 * x, 0, 0),
-        offsets(0, 0.035 * y, 0),
-        offsets(0, 0, 0.03 * (z + NOSE_AHEAD)),
-    ]
+    identity = [mode(0, 0, 2.2 * part) for part in (nose, eyes, cheeks, lips, chin, brow)]
+    identity += [mode(0.04 * x, 0, 0), mode(0, 0.035 * y, 0), mode(0, 0, 0.03 * (z + NOSE_AHEAD))]
     jaw = facing * np.clip((y - 34) / 6, 0, 1) * np.clip((105 - y) / 20, 0, 1)
-    expression = [offsets(0, 9 * jaw, 4 * jaw), offsets(0, 0, -5 * lips), offsets(0, -4 * brow, 0)]
+    expression = [mode(0, 9 * jaw, 4 * jaw), mode(0, 0, -5 * lips), mode(0, -4 * brow, 0)]
 
     grid = np.arange(len(x)).reshape(-1, _RING_VERTICES)
     beside = np.roll(grid, -1, axis=1)

@@ -53,21 +53,15 @@ class Sitter:
 
 
 def _body(rng: np.random.Generator) -> Scene:
+    """A torso and arms. `rx` and `rz` are the torso's half-width and half-depth."""
     body, cloth = Scene(), Material.CLOTH
-    half_width, half_depth, top = rng.uniform(150, 205), rng.uniform(90, 140), rng.uniform(110, 165)
+    rx, rz, top = rng.uniform(150, 205), rng.uniform(90, 140), rng.uniform(110, 165)
     middle = rng.uniform(75, 105)
-    body.add(SPHERE, cloth, (0, top + 190, middle), (half_width, 200, half_depth))
-    body.add(
-        CYLINDER, cloth, (0, top + 520, middle - 5), (half_width * 0.92, 330, half_depth * 0.97)
-    )
-    body.add(
-        SPHERE,
-        cloth,
-        (0, top + rng.uniform(190, 380), middle - 30),
-        (half_width * 0.85, 130, half_depth),
-    )
+    body.add(SPHERE, cloth, (0, top + 190, middle), (rx, 200, rz))
+    body.add(CYLINDER, cloth, (0, top + 520, middle - 5), (rx * 0.92, 330, rz * 0.97))
+    body.add(SPHERE, cloth, (0, top + rng.uniform(190, 380), middle - 30), (rx * 0.85, 130, rz))
     for side in (-1, 1):
-        shoulder = np.array([side * (half_width - 5), top + rng.uniform(60, 100), middle])
+        shoulder = np.array([side * (rx - 5), top + rng.uniform(60, 100), middle])
         body.add_rod(cloth, (side * 25, top + 25, middle + 10), shoulder, rng.uniform(45, 60))
         elbow = shoulder + rng.normal((side * 50, 270, -30), (35, 25, 60))
         body.add_rod(cloth, shoulder, elbow, rng.uniform(42, 56))

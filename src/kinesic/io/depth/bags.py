@@ -67,14 +67,8 @@ class _Bag:
         tries = zip(range(_MESSAGES_TO_TRY), self.messages(topic), strict=False)
         return next((message for _, (_, message) in tries if message is not None), None)
 
-    def topics(self, *message_types: str) -> list[str]:
-        return sorted(
-            {
-                c.topic
-                for c in self.reader.connections
-                if not message_types or c.msgtype in message_types
-            }
-        )
+    def topics(self, *types: str) -> list[str]:
+        return sorted({c.topic for c in self.reader.connections if not types or c.msgtype in types})
 
     def close(self) -> None:
         # Only the thread that opened an SQLite file may close it. Garbage collection does the rest.
@@ -97,10 +91,9 @@ class DepthBag(Recording[DepthImage]):
         self._clock = stamps[0] / 1e9
         super().__init__(path, (0, 0), (stamps - stamps[0]) / 1e9)
         if len(stamps) < expected:
-            reason = f" ({type(bag.read_error).__name__})" if bag.read_error else ""
-            self.faults.append(
-                Fault(self.times[-1], f"the rest of the file cannot be read{reason}")
-            )
+            cause = type(bag.read_error).__name__ if bag.read_error else "missing messages"
+            what = f"the rest of the file cannot be read ({cause})"
+            self.faults.append(Fault(self.times[-1], what))
         faults: list[Fault] = []
         images = (frame.image for frame in self.frames(range(len(stamps)), faults))
         if (first := next(filter(None, images), None)) is None:
@@ -165,15 +158,13 @@ def _depth_topic(bag: _Bag, asked: str | None, path: Path) -> str:
 def _sibling_topic(topic: str, others: list[str]) -> str | None:
     """The one of `others` that belongs to the same camera stream, going by its name."""
     parts = topic.split("/")
-    image_part = next(
-        (index for index, part in enumerate(parts) if part.startswith("image")), len(parts) - 1
-    )
-    common_parts = {
+    needed = next((i for i, part in enumerate(parts) if part.startswith("image")), len(parts) - 1)
+    common = {
         other: sum(itertools.takewhile(bool, map(str.__eq__, parts, other.split("/"))))
         for other in others
     }
-    best = max(common_parts, key=lambda other: (common_parts[other], -len(other)), default=None)
-    return best if best is not None and common_parts[best] >= image_part else None
+    best = max(common, key=lambda other: (common[other], -len(other)), default=None)
+    return best if best is not None and common[best] >= needed else None
 
 
 def _camera_for(bag: _Bag, topic: str) -> Camera | None:
@@ -202,11 +193,9 @@ def _stamps(bag: _Bag, topic: str) -> tuple[np.ndarray, np.ndarray]:
     metadata = (
         bag.messages(f"{topic.partition('/image/')[0]}/image/metadata") if bag.reader.is2 else ()
     )
-    camera_times = {
-        time: _metadata_time(message) for time, message in metadata if message is not None
-    }
-    if all(camera_times.get(time) is not None for time in recorded.tolist()):
-        captured = np.array([camera_times[time] for time in recorded.tolist()], np.int64)
+    times = {time: _metadata_time(message) for time, message in metadata}
+    if all(times.get(time) is not None for time in recorded.tolist()):
+        captured = np.array([times[time] for time in recorded.tolist()], np.int64)
     known = captured >= 0
     if (np.diff(captured[known]) <= 0).any():
         return recorded, recorded

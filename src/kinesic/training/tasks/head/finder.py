@@ -13,7 +13,7 @@ from kinesic.training.engine.recipe import Recipe
 from kinesic.training.engine.task import Example, Network, Task
 from kinesic.training.networks.finder import FinderNetwork, finder_figures, finder_targets
 from kinesic.training.networks.layers import STRIDE
-from kinesic.training.tasks.head.scenes import HeadScenes, Render, facing_angle, keep_box_around
+from kinesic.training.tasks.head.scenes import HeadScenes, Render, facing_angle, keep_only_head
 
 FOCAL = 150.0
 """Every frame is scaled to this focal length, so that a head's size follows from its depth."""
@@ -49,9 +49,9 @@ class HeadFinderTask(Task):
         camera, depth, heads = render.camera, render.measured(rng), render.heads
         side = len(depth)
         if len(heads) == 1 and rng.random() < 0.3:
-            keep_box_around(rng, depth, camera, heads[0, :3, 3])
+            keep_only_head(rng, depth, camera, heads[0, :3, 3])
         elif not len(heads) and rng.random() < 0.2:
-            keep_box_around(rng, depth, camera, camera.rays(rng.uniform(0, side, (1, 2)))[0] * 900)
+            keep_only_head(rng, depth, camera, camera.rays(rng.uniform(0, side, (1, 2)))[0] * 900)
         centres = heads[:, :3, 3]
         boxes = np.column_stack([camera.project(centres), camera.fx * HEAD_SIZE / centres[:, 2]])
         # Mask heads that face away out of the loss: they are neither targets nor background.

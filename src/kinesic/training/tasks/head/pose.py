@@ -18,7 +18,7 @@ from kinesic.synth.rooms import SceneProbabilities, random_scene
 from kinesic.training.engine.recipe import Recipe
 from kinesic.training.engine.task import Batch, Example, Network, Task
 from kinesic.training.networks.layers import convolution, normalised, stage
-from kinesic.training.tasks.head.scenes import HeadScenes, Render, facing_angle, keep_box_around
+from kinesic.training.tasks.head.scenes import HeadScenes, Render, facing_angle, keep_only_head
 
 _PROBABILITIES = SceneProbabilities(
     nobody=0.09, other_people=0, hand=0.2, headrest=0.25, room=0.15, turned_away=0.07
@@ -28,7 +28,7 @@ _WINDOW_MM = 340.0
 """The side of the rendered window, at the head's distance."""
 _FACING_DEGREES, _AWAY_DEGREES = 102.0, 120.0
 """Heads count as present up to the first angle, and absent from the second. Between, either."""
-_SHIFT_UNIT_MM, _ERROR_UNIT_DEGREES = 20.0, 3.0
+_SHIFT_UNIT_MM, _ERROR_DEGREES = 20.0, 3.0
 _MIRROR = np.diag([-1.0, 1.0, 1.0])
 
 
@@ -72,7 +72,7 @@ class HeadPoseNetwork(Network):
         return (
             rotation,
             shift,
-            torch.cat([presence.sigmoid(), log_error.exp() * _ERROR_UNIT_DEGREES], 1),
+            torch.cat([presence.sigmoid(), log_error.exp() * _ERROR_DEGREES], 1),
         )
 
     def loss(self, raw: tuple[Tensor, ...], batch: Batch) -> Tensor:
@@ -82,9 +82,7 @@ class HeadPoseNetwork(Network):
         millimetres = ((shift - batch["shift"]).square().sum(dim=1) + 0.1).sqrt()
         # The logarithm makes the loss robust: gross errors do not swamp the small ones.
         pose_loss = 2 * (1 + degrees / 6).log() + (1 + millimetres / 10).log()
-        error_loss = (
-            degrees.detach() / _ERROR_UNIT_DEGREES * (-log_error[:, 0]).exp() + log_error[:, 0]
-        )
+        error_loss = degrees.detach() / _ERROR_DEGREES * (-log_error[:, 0]).exp() + log_error[:, 0]
         present = batch["present"]
         presence_loss = functional.binary_cross_entropy_with_logits(
             presence[:, 0], present.nan_to_num(), reduction="none"
@@ -120,21 +118,20 @@ class HeadPoseTask(Task):
         middle = (np.array(depth.shape[::-1]) - 1) / 2
         centre = camera.rays(middle[None])[0] * _WINDOW_MM * camera.fx / len(depth)
         if rng.random() < 0.3:
-            keep_box_around(rng, depth, camera, centre)
+            keep_only_head(rng, depth, camera, centre)
         spread = 4.0 if held_out else (3.0, 5.0, 8.0, 14.0, 26.0)[rng.integers(5)]
         centre = centre + rng.normal(0, spread, 3) * (1, 1, 1.5)
         if not held_out and rng.random() < 0.03:
             # A hard negative: a crop of the neck, the chest or the air beside them.
             centre, present = centre + rng.normal((0, 1, 0), (1, 0.3, 1)) * 30 + (0, 150, 0), 0.0
-        crop_rotation = turned_towards(centre) @ from_angles(
-            0, 0, 0 if held_out else rng.normal(0, 8)
-        )
+        roll = 0 if held_out else rng.normal(0, 8)
+        crop_frame = turned_towards(centre) @ from_angles(0, 0, roll)
         if rng.random() < 0.5:
-            crop_rotation, head = crop_rotation @ _MIRROR, head @ np.diag([-1.0, 1, 1, 1])
+            crop_frame, head = crop_frame @ _MIRROR, head @ np.diag([-1.0, 1, 1, 1])
         return {
-            "pixels": self.crop.cut(DepthImage(depth, camera), centre, crop_rotation),
-            "rotation": (crop_rotation.T @ head[:3, :3]).astype(np.float32),
-            "shift": (crop_rotation.T @ (head[:3, 3] - centre)).astype(np.float32),
+            "pixels": self.crop.cut(DepthImage(depth, camera), centre, crop_frame),
+            "rotation": (crop_frame.T @ head[:3, :3]).astype(np.float32),
+            "shift": (crop_frame.T @ (head[:3, 3] - centre)).astype(np.float32),
             "present": np.array(present, np.float32),
         }
 

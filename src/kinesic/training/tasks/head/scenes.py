@@ -52,14 +52,12 @@ class HeadScenes:
             raise KinesicError("each data set of a head recipe needs a number of scenes")
         self.recipe, self.render = recipe, render
         self.models = [load_ict(data / s.path) if s.path else simple_head() for s in recipe.data]
-        self.cumulative_shares = np.cumsum([source.share for source in recipe.data])
+        self.cumulative = np.cumsum([source.share for source in recipe.data])
         self._cached_render = functools.cache(self._render)
 
     def draw(self, rng: np.random.Generator, held_out: bool) -> Render:
         """A random render. Held-out ones come from seeds that training never uses."""
-        source = int(
-            np.searchsorted(self.cumulative_shares, rng.random() * self.cumulative_shares[-1])
-        )
+        source = int(np.searchsorted(self.cumulative, rng.random() * self.cumulative[-1]))
         count = self.recipe.data[source].scenes
         if held_out:
             return self._render(source, count + int(rng.integers(2**40)))
@@ -70,7 +68,7 @@ class HeadScenes:
         return self.render(rng, self.models[source])
 
 
-def keep_box_around(
+def keep_only_head(
     rng: np.random.Generator, depth: np.ndarray, camera: Camera, head: np.ndarray
 ) -> None:
     """Erase `depth` in place outside a box around the point `head`, as many published sets do."""

@@ -11,26 +11,18 @@ from torch import Tensor
 from kinesic.body.face_crop import MARGIN, FaceCrop
 from kinesic.body.video_input import VideoInput
 from kinesic.core.errors import KinesicError
-from kinesic.core.skeleton import JOINTS, OTHER_SIDE, RIGHT_WITHIN, SEVEN, box_of
+from kinesic.core.skeleton import JOINTS, OTHER_SIDE, RIGHT_WITHIN, SEVEN
 from kinesic.core.warp import through
 from kinesic.models.card import log_odds
 from kinesic.training.engine.recipe import Recipe
 from kinesic.training.engine.task import Batch, Example, Network, Task
-from kinesic.training.tasks.papers.regression import (
-    IMAGENET_MEAN,
-    RegressionNetwork,
-    regression_config,
-)
-from kinesic.training.tasks.papers.signer_frames import (
-    LabelledFrame,
-    Signer,
-    signer_frames,
-    usable_frames,
-)
+from kinesic.training.tasks.papers.regression import IMAGENET_MEAN, RegressionNetwork, config_of
+from kinesic.training.tasks.papers.signer_frames import LabelledFrame, signer_frames, usable_frames
 
 _MAX_FRAMES_TO_FIT = 20_000
 """The crop's factor is learnt from at most this many frames, spread evenly."""
-_COLOUR_JITTER = 0.25
+_JITTER = 0.25
+"""The standard deviation of the colour mix's entries, and of its log gain."""
 
 
 class JointNetwork(RegressionNetwork):
@@ -63,7 +55,7 @@ class BodyRegressionTask(Task):
 
     def __init__(self, recipe: Recipe, data: Path) -> None:
         super().__init__(recipe, data)
-        self.config, self.video = regression_config(recipe), VideoInput(**recipe.video.model_dump())
+        self.config, self.video = config_of(recipe), VideoInput(**recipe.video.model_dump())
         if len(recipe.data) > 1 or (path := recipe.data[0].path) is None:
             raise KinesicError("body-regression takes one data set, in BBC Pose's layout")
         self.frames = signer_frames((data / path).resolve())
@@ -72,7 +64,7 @@ class BodyRegressionTask(Task):
             raise KinesicError(f"{data / path} has no labelled training video")
         self._held_out = self._frames_of("val") or self._trained
         fitted = self._trained[:: -(-len(self._trained) // _MAX_FRAMES_TO_FIT)]
-        faces = np.array([self.frames.face(_signer_in(frame)) for frame in fitted])
+        faces = np.array([self.frames.face(frame.signer) for frame in fitted])
         self.crop = FaceCrop.holding(recipe.pixels, faces, np.array([f.xy for f in fitted]))
 
     def _frames_of(self, split: str) -> list[LabelledFrame]:
@@ -90,7 +82,7 @@ class BodyRegressionTask(Task):
     def example(self, rng: np.random.Generator, held_out: bool) -> Example:
         labelled = self._held_out if held_out else self._trained
         frame = labelled[rng.integers(len(labelled))]
-        signer, augment = _signer_in(frame), self.config.augment and not held_out
+        signer, augment = frame.signer, self.config.augment and not held_out
         shift = rng.integers(-MARGIN, MARGIN + 1, 2) * augment
         flip = augment and rng.random() < 0.5
         affine = self.crop.view(self.frames.face(signer), shift.tolist(), flip)
@@ -120,11 +112,6 @@ class BodyRegressionTask(Task):
         return {name: [0, value] for name, value in zip(self.skeleton, intercepts, strict=True)}
 
 
-def _signer_in(frame: LabelledFrame) -> Signer:
-    """In training, the labels say which of the detected people is the signer."""
-    return Signer(frame.video, frame.number, box_of(frame.xy))
-
-
 def _random_warp(rng: np.random.Generator, spread: float, pixels: int) -> np.ndarray:
     """A small rotation, stretch and shear about the face, as (3, 3)."""
     warp, face = np.eye(3), np.array([0.5, 0.2]) * pixels
@@ -135,9 +122,7 @@ def _random_warp(rng: np.random.Generator, spread: float, pixels: int) -> np.nda
 
 def _jitter_colours(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
     """Mix the colour channels about middle grey, in the same way for every frame."""
-    mix = (np.eye(3) + rng.normal(0, _COLOUR_JITTER, (3, 3))) * np.exp(
-        rng.normal(0, _COLOUR_JITTER)
-    )
+    mix = (np.eye(3) + rng.normal(0, _JITTER, (3, 3))) * np.exp(rng.normal(0, _JITTER))
     about_grey = np.column_stack([mix, 128 * (1 - mix.sum(axis=1))])
     return cv2.transform(pixels.reshape(len(pixels), -1, 3), about_grey).reshape(pixels.shape)
 

@@ -17,11 +17,7 @@ from kinesic.datasets.frame_set import FrameSet, read_frame_set
 from kinesic.training.engine.recipe import Recipe
 from kinesic.training.engine.task import Batch, Example, Network, Task
 from kinesic.training.tasks.papers.forest import CentreForest
-from kinesic.training.tasks.papers.regression import (
-    IMAGENET_MEAN,
-    RegressionNetwork,
-    regression_config,
-)
+from kinesic.training.tasks.papers.regression import IMAGENET_MEAN, RegressionNetwork, config_of
 
 _UNIT = 100.0
 """Millimetres or degrees for each unit of the last layer. The loss is computed after scaling."""
@@ -39,7 +35,7 @@ class FrameNetwork(RegressionNetwork):
     """(bins, 3): the centres of the classes."""
 
     def __init__(self, recipe: Recipe) -> None:
-        config = regression_config(recipe)
+        config = config_of(recipe)
         pose_size = 6 if config.angles else 3
         mean = [0.0] * 3 + [*IMAGENET_MEAN] * config.colour
         super().__init__(recipe, mean, 1, config.bins or pose_size)
@@ -83,7 +79,7 @@ class HeadRegressionTask(Task):
 
     def __init__(self, recipe: Recipe, data: Path) -> None:
         super().__init__(recipe, data)
-        self.config, source = regression_config(recipe), recipe.data[0]
+        self.config, source = config_of(recipe), recipe.data[0]
         if len(recipe.data) > 1 or source.path is None:
             raise KinesicError("head-regression takes one data set: an HDF5 file of frames")
         self.frames = read_frame_set(path := data / source.path)
@@ -110,7 +106,7 @@ class HeadRegressionTask(Task):
 
     @staticmethod
     def network_for(recipe: Recipe) -> Network:
-        is_forest = regression_config(recipe).layers == "forest"
+        is_forest = config_of(recipe).layers == "forest"
         return CentreForest(recipe) if is_forest else FrameNetwork(recipe)
 
     def network(self) -> Network:

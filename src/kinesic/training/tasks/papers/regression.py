@@ -18,7 +18,7 @@ class _NoFeatures(nn.Module):
         return pixels[:, :1, 0, 0] * 0
 
 
-def regression_config(recipe: Recipe) -> Regression:
+def config_of(recipe: Recipe) -> Regression:
     """The recipe's `[regression]` table."""
     assert recipe.regression is not None
     return recipe.regression
@@ -34,7 +34,7 @@ class RegressionNetwork(Network):
     def __init__(self, recipe: Recipe, mean: list[float], gain: float, outputs: int) -> None:
         """The trunk reads (byte - mean) * gain / INPUT_SCALE, with one mean for each channel."""
         super().__init__()
-        self.config, self.gain = regression_config(recipe), gain / INPUT_SCALE
+        self.config, self.gain = config_of(recipe), gain / INPUT_SCALE
         self.ridge = recipe.schedule.weight_decay
         self.trunk, features = _trunk(self.config, len(mean), self.config.resize or recipe.pixels)
         self.trunk.requires_grad_(not self.config.frozen)

@@ -12,7 +12,7 @@ from kinesic.body.estimate import BodyEstimator
 from kinesic.body.face_crop import face_near
 from kinesic.body.video_input import VideoInput
 from kinesic.core.picture import Picture
-from kinesic.core.skeleton import SHOULDERS
+from kinesic.core.skeleton import SHOULDERS, box_of
 from kinesic.datasets.bbc_pose import Broadcast, LabelledFrames, load_broadcasts
 from kinesic.io.pictures import read_picture
 
@@ -35,6 +35,11 @@ class LabelledFrame(NamedTuple):
     video: Broadcast
     number: int
     xy: np.ndarray
+
+    @property
+    def signer(self) -> Signer:
+        """For training only, where the labels may say which person is the signer."""
+        return Signer(self.video, self.number, box_of(self.xy))
 
 
 class Inputs(NamedTuple):
