@@ -28,6 +28,10 @@ class LabelledPicture:
     """Other frames of its video, by how many frames later they are."""
     mean: Path | None = None
     """The mean picture of its video."""
+    outlines: np.ndarray | None = None
+    """(people, 2, 2): the top left and bottom right corner around each, NaN where not given."""
+    other_people: np.ndarray | None = None
+    """The same around everybody else. None if the set does not say who else is there."""
 
 
 @contextmanager

@@ -1,21 +1,21 @@
 """The one training loop. A batch depends only on the seed and its step, so resuming is exact."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
 
 from kinesic.core.errors import KinesicError
+from kinesic.training.engine.batches import batches
 from kinesic.training.engine.checkpoint import CHECKPOINT_NAME, Checkpoint
 from kinesic.training.engine.optimiser import optimisers_for, rate_at
 from kinesic.training.engine.ranks import Rank
 from kinesic.training.engine.recipe import Recipe
-from kinesic.training.engine.task import Batch, Example, Network, Task
+from kinesic.training.engine.task import Batch, Network, Task
+from kinesic.training.engine.warm_start import take_weights
 from kinesic.training.networks.pretrained import Pretrained
 from kinesic.training.tasks.registry import task_for
 
@@ -28,17 +28,6 @@ class Report:
     loss: float
     figures: dict[str, float] | None
     """On held-out examples, at checkpoints."""
-
-
-class _Batches(Dataset[Example]):
-    def __init__(self, task: Task, rank: Rank) -> None:
-        self.task, self.rank = task, rank
-        if task.recipe.schedule.batch % rank.count:
-            raise KinesicError(f"the recipe's batch cannot be shared by {rank.count} processes")
-
-    def __getitem__(self, step: int) -> Example:
-        part = slice(self.rank.number, None, self.rank.count)
-        return self.task.batch([step], self.task.recipe.schedule.batch, part=part)
 
 
 def train(
@@ -56,18 +45,25 @@ def train(
     saved = Checkpoint.read(run) if (run / CHECKPOINT_NAME).exists() else None
     if saved and saved.recipe != recipe:
         raise KinesicError(f"{run} holds a run of a different recipe: choose another folder")
+    if saved and saved.step == recipe.schedule.steps:
+        return
     task, schedule = task_for(recipe, data), recipe.schedule
     device, precision = _hardware()
     torch.manual_seed(recipe.seed)
     network = task.network().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     optimisers = optimisers_for(network, schedule, precision)
+
+    def locate(name: str) -> Path:
+        return beside if (beside := run.parent / name).exists() else data / name
+
     if saved:
         saved.restore(network, optimisers)
-    elif start_from:
-        _take_matching_weights(network, start_from)
-    for layer in network.modules():
-        if isinstance(layer, Pretrained) and not (saved or start_from):
-            layer.load_pretrained(data)
+    elif start_from := start_from or (locate(recipe.start_from) if recipe.start_from else None):
+        take_weights(network, start_from, lambda: _sample_pixels(task, device))
+    else:
+        for layer in network.modules():
+            if isinstance(layer, Pretrained):
+                layer.load_pretrained(data)
     run.mkdir(parents=True, exist_ok=True)
 
     def loss_of(batch: Batch) -> Tensor:
@@ -78,14 +74,13 @@ def train(
     evaluate: Callable[[Batch], Tensor] = torch.compile(loss_of) if compiled else loss_of
     best = saved.part("best") if saved else {}
     steps = range(saved.step if saved else 0, schedule.steps)
-    teacher = task.teacher(data, device, precision)
+    teacher = task.teacher(locate, device, precision)
     checks = check_examples and rank.number == 0
     examples = task.batch([], check_examples, held_out=True) if checks else None
-    for step, batch in zip(steps, _batches(task, rank, steps, workers, device), strict=True):
+    task.mine(locate)
+    stream = batches(task, steps, teacher=teacher, rank=rank, workers=workers, device=device)
+    for step, batch in zip(steps, stream, strict=True):
         network.train(not schedule.keep_statistics)
-        torch.manual_seed(hash((recipe.seed, step, rank.number)) % 2**63)
-        batch = {name: value.to(device, non_blocking=True) for name, value in batch.items()}
-        batch |= teacher(batch["pixels"])
         if optimisers:
             loss = evaluate(batch)
             network.zero_grad()
@@ -113,21 +108,8 @@ def train(
         yield Report(done, loss.item(), figures)
 
 
-def _batches(
-    task: Task, rank: Rank, steps: range, workers: int, device: torch.device
-) -> Iterable[Batch]:
-    if workers:
-        task.load_all()
-    return DataLoader(
-        _Batches(task, rank),
-        batch_size=None,
-        sampler=steps,
-        num_workers=workers,
-        pin_memory=device.type == "cuda",
-        worker_init_fn=lambda _: cv2.setNumThreads(0),
-        # Only forked workers share the pictures that are loaded.
-        multiprocessing_context="fork" if workers else None,
-    )
+def _sample_pixels(task: Task, device: torch.device) -> Tensor:
+    return torch.from_numpy(task.batch([0, 0], 96)["pixels"]).to(device)
 
 
 @torch.no_grad()
@@ -162,20 +144,3 @@ def _hardware() -> tuple[torch.device, torch.dtype]:
         return torch.device("cuda"), torch.bfloat16 if native else torch.float32
     native = torch.cpu._is_avx512_bf16_supported()
     return torch.device("cpu"), torch.bfloat16 if native else torch.float32
-
-
-def _take_matching_weights(network: Network, path: Path) -> None:
-    own = network.state_dict()
-    stored = Checkpoint.read(path).part("network")
-    if (stem := "trunk.stem.0.weight") in own and stem in stored:
-        # The channels of further frames begin with no say.
-        more = max(own[stem].shape[1] - stored[stem].shape[1], 0)
-        stored[stem] = torch.nn.functional.pad(stored[stem], (0, 0, 0, 0, 0, more))
-    matching = {
-        name: value
-        for name, value in stored.items()
-        if name in own and own[name].shape == value.shape
-    }
-    if not any(value.ndim == 4 for value in matching.values()):
-        raise KinesicError(f"no layer of {path} fits the recipe's network")
-    network.load_state_dict(matching, strict=False)

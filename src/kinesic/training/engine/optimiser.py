@@ -11,13 +11,14 @@ from torch import Tensor, nn
 
 from kinesic.training.engine.recipe import Schedule
 
+KERNEL_RMS = 0.08
+"""The root mean square of a normalised layer's kernel at which the usual rates suit it."""
+
 
 class Paced(nn.Module):
     """Layers that learn at a part of the schedule's rate."""
 
-    def __init__(self, pace: float) -> None:
-        super().__init__()
-        self.pace = pace
+    pace: float
 
 
 class KernelMuon(torch.optim.Optimizer):
@@ -67,7 +68,9 @@ def optimisers_for(
         else:
             vectors.append(weight)
     groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
-    groups += [{"params": list(p.parameters()), "pace": p.pace, "weight_decay": 0.0} for p in paced]
+    for layer in paced:
+        weights = [weight for weight in layer.parameters() if weight.requires_grad]
+        groups.append({"params": weights, "pace": layer.pace, "weight_decay": 0.0})
     if schedule.optimiser == "sgd":
         matrices += kernels
         return [torch.optim.SGD(groups, 0, 0.9, weight_decay=schedule.weight_decay, fused=True)]

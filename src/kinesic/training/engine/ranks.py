@@ -14,6 +14,10 @@ class Rank:
     number: int = 0
     count: int = 1
 
+    def wait_for_all(self) -> None:
+        if self.count > 1:
+            distributed.barrier()
+
     def average(self, network: nn.Module, loss: Tensor) -> None:
         """Replace the gradients and the loss by their means over all processes."""
         if self.count == 1:

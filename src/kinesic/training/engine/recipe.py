@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -10,11 +10,11 @@ from kinesic.body.crop import BodyCrop
 from kinesic.core.errors import KinesicError
 
 
-class _Table(BaseModel):
+class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Source(_Table):
+class Source(Table):
     """One training set."""
 
     path: str | None = None
@@ -23,6 +23,8 @@ class Source(_Table):
     """How many pictures of our own figure to draw, in place of a path."""
     scenes: int = Field(default=0, ge=0)
     """How many depth scenes to render, of the head model at `path` or else of our simple one."""
+    nobody: bool = False
+    """`path` is a folder of pictures without people."""
     share: float = Field(default=1.0, gt=0)
     """Its part of each batch, against the other sets' shares."""
     hold_out: float = Field(default=0.0, ge=0, lt=1)
@@ -33,6 +35,8 @@ class Source(_Table):
     """How often a masked person is put before another picture."""
     new_clothes: float = Field(default=0.0, ge=0, le=1)
     """How often a masked person gets other clothes, sleeves or skin."""
+    unlabelled_is_hidden: bool = False
+    """Its labellers marked every joint that they could see, as COCO's did."""
     model_labelled: bool = False
     """Such a set is not used to calibrate confidence."""
     extended: bool = False
@@ -44,7 +48,7 @@ class Source(_Table):
         return self.bystanders if isinstance(self.bystanders, bool) else group in self.bystanders
 
 
-class Network(_Table):
+class Network(Table):
     channels: tuple[int, int, int, int] = (32, 64, 96, 160)
     blocks: tuple[int, int, int] = (1, 2, 2)
     head: int = Field(default=48, gt=0)
@@ -52,11 +56,13 @@ class Network(_Table):
     """A ResNet-18 whose layers take the place of the stem and the first two stages."""
     transformer: bool = False
     """`pretrained` is DINOv2-small instead, and takes the place of all stages."""
+    mobilenet: bool = False
+    """`pretrained` is MobileNetV4-Conv-Small instead, and takes the place of all stages."""
     judge: bool = False
     """A pose network learns its confidence, in place of taking it from the heat map."""
 
 
-class Regression(_Table):
+class Regression(Table):
     """One of the papers' networks."""
 
     layers: Literal["cnn-s", "cnn-m", "alexnet", "resnet-18", "forest", "none"]
@@ -79,7 +85,7 @@ class Regression(_Table):
     colour: bool = False
 
 
-class Video(_Table):
+class Video(Table):
     """The fields of `VideoInput`."""
 
     frames: int = Field(default=1, ge=1, le=9)
@@ -89,9 +95,11 @@ class Video(_Table):
     foreground: bool = False
 
 
-class Schedule(_Table):
+class Schedule(Table):
     steps: int = Field(gt=0)
     batch: int = Field(default=32, gt=1)
+    reuse: int = Field(default=1, ge=1, le=16)
+    """How many batches each example is in, with its teacher's answer."""
     optimiser: Literal["muon", "sgd", "solve"] = "muon"
     rate: float = Field(default=3e-3, gt=0)
     weight_decay: float = Field(default=0.05, ge=0)
@@ -106,7 +114,14 @@ class Schedule(_Table):
     checkpoint_every: int = Field(default=1000, gt=0)
 
 
-class Recipe(_Table):
+class Mining(Table):
+    """Exported models whose mistakes on the training pictures are shown more often."""
+
+    finder: str | None = None
+    pose: str | None = None
+
+
+class Recipe(Table):
     version: int = Field(default=1, ge=1, le=1)
     name: str
     task: str
@@ -117,7 +132,10 @@ class Recipe(_Table):
     drop: float = Field(default=BodyCrop.drop, ge=-1, le=2)
     """Where a pose network looks: see `BodyCrop`."""
     teacher: str | None = None
-    """A pose network's run or .safetensors file, relative to the data folder."""
+    """A pose network's run or .safetensors file."""
+    start_from: str | None = None
+    """A run, a .safetensors file or an exported model, whose fitting layers are taken."""
+    mining: Mining = Mining()
     network: Network = Network()
     regression: Regression | None = None
     video: Video = Video()
@@ -128,16 +146,22 @@ class Recipe(_Table):
     def _suits_its_network(self) -> "Recipe":
         if self.regression is None and (self.pixels % 32 or self.schedule.optimiser == "solve"):
             raise ValueError("without [regression], pixels must divide by 32 and none can `solve`")
+        if self.schedule.batch % self.schedule.reuse:
+            raise ValueError("the batch must divide by reuse")
         if self.regression and self.regression.bins and self.regression.angles:
             raise ValueError("bins hold only places, and no angles")
         is_forest = self.regression and self.regression.layers == "forest"
         if is_forest and self.schedule.optimiser != "solve":
             raise ValueError('a forest needs optimiser = "solve"')
         of_pose = self.teacher or self.network.transformer or self.network.judge
+        of_pose = of_pose or self.mining != Mining()
         if of_pose and self.task != "body-pose":
-            raise ValueError("only body-pose takes a teacher, a transformer or a judge")
-        if (self.teacher or self.network.transformer) and self.video != Video():
-            raise ValueError("a teacher or a transformer reads one plain frame, so omit [video]")
+            raise ValueError("only body-pose takes a teacher, a transformer, a judge or [mining]")
+        plain = self.teacher or self.network.transformer or self.schedule.reuse > 1
+        if plain and self.video != Video():
+            raise ValueError(
+                "a teacher, a transformer or reuse needs one plain frame: omit [video]"
+            )
         return self
 
     @property
@@ -146,26 +170,36 @@ class Recipe(_Table):
 
     @classmethod
     def read(cls, path: Path) -> "Recipe":
-        fields = _fields_of(path)
+        fields = read_toml(path)
         if "base" in fields:
             base = path.parent / str(fields.pop("base"))
-            if "base" in (inherited := _fields_of(base)):
+            if "base" in (inherited := read_toml(base)):
                 raise KinesicError(f"{base} has a base itself, so it cannot be that of {path}")
-            fields = inherited | fields
+            fields = inherit(inherited, fields)
         return cls.parse(fields, path)
 
     @classmethod
     def parse(cls, fields: dict[str, Any], origin: Path) -> "Recipe":
-        try:
-            return cls.model_validate(fields)
-        except ValidationError as error:
-            faults = (
-                f"{'.'.join(map(str, e['loc'])) or 'recipe'}: {e['msg']}" for e in error.errors()
-            )
-            raise KinesicError(f"{origin}: {'; '.join(faults)}") from error
+        return parse_table(cls, fields, origin)
 
 
-def _fields_of(path: Path) -> dict[str, Any]:
+TableT = TypeVar("TableT", bound=Table)
+
+
+def parse_table(kind: type[TableT], fields: dict[str, Any], origin: Path) -> TableT:
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc'])) or 'recipe'}: {e['msg']}" for e in error.errors())
+        raise KinesicError(f"{origin}: {'; '.join(faults)}") from error
+
+
+def inherit(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    """A key or table of one's own replaces the base's whole."""
+    return base | own
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:

@@ -14,6 +14,8 @@ from kinesic.training.engine.recipe import Recipe
 Example = dict[str, np.ndarray]
 """The input as "pixels", and the targets."""
 Batch = dict[str, Tensor]
+Locate = Callable[[str], Path]
+"""Finds a run or a model that a recipe names."""
 
 
 class Network(nn.Module, ABC):
@@ -49,10 +51,17 @@ class Task(ABC):
         return self.network_for(self.recipe)
 
     def teacher(
-        self, data: Path, device: torch.device, precision: torch.dtype
+        self, locate: Locate, device: torch.device, precision: torch.dtype
     ) -> Callable[[Tensor], Batch]:
         """What gives further targets for a batch's pixels."""
         return lambda _: {}
+
+    def mine(self, locate: Locate) -> None:  # noqa: B027
+        """Find the mistakes of the recipe's `[mining]` models, to show them more often."""
+
+    def varied(self, batch: Batch) -> Batch:
+        """A batch of reused examples, changed on the device."""
+        return batch
 
     def load_all(self) -> None:  # noqa: B027
         """Read now what every worker would otherwise read for itself."""

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from kinesic.core.errors import KinesicError
 from kinesic.training.engine.recipe import Network
-from kinesic.training.networks.pretrained import CHANNELS, ResNetStages
+from kinesic.training.networks import mobilenet, pretrained
 
 INPUT_ZERO, INPUT_SCALE = 128, 1 / 64
 """Every network reads bytes, as (byte - zero) * scale."""
@@ -49,14 +49,19 @@ class Trunk(nn.Module):
     def __init__(self, shape: Network, inputs: int = 3) -> None:
         super().__init__()
         stem, fine, middle, coarse = shape.channels
-        self.pretrained = ResNetStages(shape.pretrained) if shape.pretrained else None
+        self.pretrained: nn.Module | None = None
+        if shape.mobilenet:
+            self.pretrained, channels = mobilenet.MobileNet(shape.pretrained), mobilenet.CHANNELS
+        elif shape.pretrained:
+            self.pretrained = pretrained.ResNetStages(shape.pretrained)
+            channels = (*pretrained.CHANNELS, coarse)
         if self.pretrained is None:
             self.stem = convolution(inputs, stem, kernel=6, stride=4)
             self.fine = stage(stem, fine, shape.blocks[0])
             self.middle = stage(fine, middle, shape.blocks[1])
-        elif (inputs, stem, fine, middle) != (3, *CHANNELS):
-            raise KinesicError(f"a pretrained trunk reads one frame, with channels {CHANNELS}")
-        self.coarse = stage(middle, coarse, shape.blocks[2])
+        elif (inputs, shape.channels) != (3, channels):
+            raise KinesicError(f"this pretrained trunk reads one frame, with channels {channels}")
+        self.coarse = None if shape.mobilenet else stage(middle, coarse, shape.blocks[2])
         self.from_coarse = convolution(coarse, middle, kernel=1)
         self.from_middle = convolution(middle, fine)
         self.merge = convolution(fine, shape.head)
@@ -66,8 +71,8 @@ class Trunk(nn.Module):
             fine = self.fine(self.stem(normalised(pixels)))
             middle = self.middle(fine)
         else:
-            fine, middle = self.pretrained(normalised(pixels))
-        coarse = self.coarse(middle)
+            fine, middle, *deeper = self.pretrained(normalised(pixels))
+        coarse = deeper[0] if self.coarse is None else self.coarse(middle)
         middle = self.from_middle(middle + _doubled(self.from_coarse(coarse)))
         return self.merge(fine + _doubled(middle)), coarse
 

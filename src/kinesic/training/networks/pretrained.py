@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Self
 
 import torch
 from safetensors import SafetensorError
@@ -10,10 +11,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinesic.core.errors import KinesicError
+from kinesic.training.engine.optimiser import KERNEL_RMS
 
 CHANNELS = (64, 128, 256)
-_KERNEL_SIZE = 0.08
-"""Kernels are scaled to this root mean square, at which the trainer's usual rates suit them."""
 
 
 class Pretrained(nn.Module):
@@ -21,6 +21,19 @@ class Pretrained(nn.Module):
         """`source` is a .safetensors file under the data folder, or a model on Hugging Face."""
         super().__init__()
         self.source = source
+        self._frozen: tuple[nn.Module, ...] = ()
+
+    def freeze(self, *layers: nn.Module) -> None:
+        """Keep these layers' weights and batch statistics as they were pretrained."""
+        self._frozen = layers
+        for layer in layers:
+            layer.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        for layer in self._frozen:
+            layer.eval()
+        return self
 
     @torch.no_grad()
     def load_pretrained(self, data: Path) -> None:
@@ -89,14 +102,7 @@ class ResNetStages(_ResNetStart):
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
-        for layer in (self.conv1, self.bn1, self.layer1):
-            layer.requires_grad_(False)
-
-    def train(self, mode: bool = True) -> "ResNetStages":
-        super().train(mode)
-        self.bn1.eval()
-        self.layer1.eval()
-        return self
+        self.freeze(self.conv1, self.bn1, self.layer1)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         fine = self.fine(pixels)
@@ -106,7 +112,7 @@ class ResNetStages(_ResNetStart):
         super().take(weights)
         for layer in (*self.layer2.modules(), *self.layer3.modules()):
             if isinstance(layer, nn.Conv2d):
-                layer.weight *= _KERNEL_SIZE / layer.weight.std()
+                layer.weight *= KERNEL_RMS / layer.weight.std()
 
 
 def _download(name: str) -> str:

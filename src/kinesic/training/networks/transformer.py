@@ -30,7 +30,8 @@ _STORED_AS = {
 
 class _Block(Paced):
     def __init__(self, number: int) -> None:
-        super().__init__(_TOP_PACE * _PACE_A_BLOCK ** (_DEPTH - 1 - number))
+        super().__init__()
+        self.pace = _TOP_PACE * _PACE_A_BLOCK ** (_DEPTH - 1 - number)
         self.dropped = _MOST_DROPPED * number / (_DEPTH - 1)
         self.norm1, self.norm2 = nn.LayerNorm(_WIDTH, 1e-6), nn.LayerNorm(_WIDTH, 1e-6)
         self.ask, self.gather = nn.Linear(_WIDTH, 3 * _WIDTH), nn.Linear(_WIDTH, _WIDTH)

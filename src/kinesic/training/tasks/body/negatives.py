@@ -1,72 +1,85 @@
-"""Crops with nobody in them. The useful ones are those that the finder takes for somebody."""
+"""Crops that are centred on no person: things, and people's hands, hips and legs."""
 
-import math
-import mmap
+from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from kinesic.body.crop import BodyCrop
-from kinesic.body.find import PersonFinder
-from kinesic.core.picture import Picture
+from kinesic.core.skeleton import HIPS, WRISTS
 from kinesic.core.warp import sample
-from kinesic.models.model import Model
 from kinesic.synth import photo
 from kinesic.synth.patterns import add_lettering
-from kinesic.training.tasks.body.people_pool import PeoplePool
+from kinesic.tracking.estimator import box_change
+from kinesic.training.tasks.body.backgrounds import Backgrounds
+from kinesic.training.tasks.body.people_pool import Person, WeightedSampler
 
-_TEMPTING, _TRIES = 0.38, 2
-_KEPT = 20_000
-"""Searching is slow, so this many crops are made once and used again in other colours."""
+NOT_THE_PERSON = 0.9
+"""The `box_change` from a person's own box beyond which a crop is not of them."""
+
+
+@dataclass(frozen=True, eq=False)
+class FalseFind:
+    picture: Person | Path
+    """Somebody in the picture, or the file of one without people."""
+    box: np.ndarray
 
 
 class BodyNegatives:
-    def __init__(self, pool: PeoplePool, crop: BodyCrop) -> None:
-        self.pool, self.crop = pool, crop
-        self.finder = PersonFinder(Model.open("body-finder"))
-        self._crops, self._made = _shared_bytes(_KEPT, *crop.size, 3), _shared_bytes(_KEPT)
+    def __init__(self, backgrounds: Backgrounds, crop: BodyCrop) -> None:
+        self.backgrounds, self.pool, self.crop = backgrounds, backgrounds.pool, crop
+        self.false_finds: WeightedSampler[FalseFind] = WeightedSampler({})
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
-        number = int(rng.integers(_KEPT))
-        if not self._made[number]:
-            self._crops[number] = self._search(number)
-            self._made[number] = True
-        crop = self._crops[number]
-        crop = cv2.flip(crop, 1) if rng.random() < 0.5 else crop
+        kind = rng.random()
+        if kind < 0.32 and (part := self._body_part(rng)):
+            picture, box = part
+        elif kind < 0.78 and self.false_finds:
+            picture, box = self._false_find(rng)
+        elif kind < 0.88 and self.backgrounds.files:
+            picture = self.backgrounds.read(self.backgrounds.files.draw(rng))
+            width = min(picture.shape[:2]) * np.exp(rng.uniform(-2.3, -0.3))
+            box = np.array([*rng.uniform(0.2, 0.8, 2) * picture.shape[1::-1], width])
+        else:
+            picture, box = self._drawn_object(rng)
+        view = self.crop.view(box, rng.normal(0, 0.08), rng.random() < 0.5)
+        crop = sample(picture, view, self.crop.size)
+        changed = photo.degraded(rng, photo.recoloured(rng, crop))
         # What lies outside the frame stays black, as it does around people.
-        return cv2.copyTo(photo.recoloured(rng, crop), cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY))
+        return cv2.copyTo(changed, cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY))
 
-    def _search(self, number: int) -> np.ndarray:
-        rng = np.random.default_rng(number)
-        person = self.pool.draw_masked(rng) if rng.random() < 0.08 else None
-        if person is not None:
-            # A hand or a belly is not a second person.
-            x, y, width = person.box
-            spot = (x + width * rng.uniform(-1, 1), y + width * rng.uniform(0.9, 1.8))
-            view = self.crop.view(np.array([*spot, width * rng.uniform(0.15, 0.5)]))
-            return sample(self.pool.pixels(person)[0], view, self.crop.size)
-        for _ in range(_TRIES):
-            picture = self._empty_picture(rng)
-            found = self.finder(Picture.from_rgb(picture))
-            if len(found) and found[:, 0].max() > _TEMPTING:
-                break
-        if not len(found):
-            return cv2.resize(picture, self.crop.size)
-        box = found[np.argmax(found[:, 0] + rng.normal(0, 0.05, len(found))), 1:]
-        box += rng.normal(0, 0.06 * box[2], 3)
-        return sample(picture, self.crop.view(box), self.crop.size)
+    def _false_find(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        found = self.false_finds.draw(rng)
+        box = found.box + rng.normal(0, 0.08 * found.box[2], 3)
+        if isinstance(found.picture, Path):
+            return self.backgrounds.read(found.picture), box
+        return self.pool.pixels(found.picture)[0], box
 
-    def _empty_picture(self, rng: np.random.Generator) -> np.ndarray:
+    def _body_part(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray] | None:
+        """A hand, the hips or the legs, sometimes in a frame that begins below the shoulders."""
+        person = self.pool.draw(rng)
+        neck, width = person.box[:2], person.box[2]
+        spot, size = person.xy[rng.choice(WRISTS)], width * rng.uniform(0.2, 0.9)
+        if rng.random() < 0.55:
+            spot = neck + (person.xy[HIPS].mean(axis=0) - neck) * rng.uniform(0.7, 2.2)
+            size = width * rng.uniform(0.35, 1.2)
+        box = np.array([*(spot + size * rng.normal((0, 0.15), 0.25)), size])
+        if np.isnan(box).any() or (box_change(box, person.boxes) < NOT_THE_PERSON).any():
+            return None
+        picture = self.pool.pixels(person)[0]
+        top = int(neck[1] + width * rng.uniform(0.4, 1.2))
+        if rng.random() < 0.35 and 0 < top < min(box[1] - 0.3 * size, len(picture) - 8):
+            return picture[top:], box - (0, top, 0)
+        return picture, box
+
+    def _drawn_object(self, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         width, height = rng.integers(64, (260, 200)).tolist()
-        picture = self.pool.decoys(rng, (width, height))
-        for _ in range(rng.integers(0, 3)):
-            radius = np.exp(rng.uniform(np.log(6), np.log(50)))
-            self.pool.add_thing(rng, picture, rng.random(2) * (width, height), radius)
-        if rng.random() < 0.3:
+        picture = self.backgrounds.scenery(rng, (width, height))
+        centre = rng.uniform(0.15, 0.85, 2) * (width, height)
+        radius = np.exp(rng.uniform(np.log(6), np.log(50)))
+        self.backgrounds.add_object(rng, picture, centre, radius)
+        if rng.random() < 0.4:
             add_lettering(rng, picture)
-        return photo.degraded(rng, picture)
-
-
-def _shared_bytes(*shape: int) -> np.ndarray:
-    """Zeros that take memory once they are written, and that forked workers all see."""
-    return np.frombuffer(mmap.mmap(-1, math.prod(shape)), np.uint8).reshape(shape)
+        size = radius * rng.uniform(1, 3)
+        return picture, np.array([centre[0], centre[1] + 0.5 * size, size])

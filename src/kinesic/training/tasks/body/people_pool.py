@@ -1,10 +1,12 @@
-"""The labelled people of a recipe, and the backgrounds that their pictures give."""
+"""The labelled people of a recipe."""
 
 import zlib
 from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -12,15 +14,14 @@ import numpy as np
 from kinesic.body.context import LEAST_FOR_A_MEAN, MEAN_FRAMES
 from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import frontal_width, neck_of
-from kinesic.core.warp import Size, sample, view_around
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.datasets.figures import draw_figures
 from kinesic.datasets.labelled import LabelledPicture, with_arms
 from kinesic.io.pictures import read_picture
-from kinesic.synth.patterns import random_pattern, stamp_emblem
 from kinesic.training.engine.recipe import Recipe, Source
 
 CACHE_BYTES = 5 << 30
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class Person:
     boxes: np.ndarray
     """Of everyone labelled in the picture; NaN for those without shoulders."""
     bystanders: bool
+    """Whether the picture may show people who have neither labels nor a box."""
 
     @property
     def xy(self) -> np.ndarray:
@@ -41,54 +43,75 @@ class Person:
     def box(self) -> np.ndarray:
         return self.boxes[self.index]
 
+    @property
+    def unlabelled_regions(self) -> np.ndarray:
+        """(regions, 2, 2): corners around the picture's people who have no box of ours."""
+        others, outlines = self.picture.other_people, self.picture.outlines
+        regions = [np.zeros((0, 2, 2))] if others is None else [others]
+        if outlines is not None:
+            regions.append(outlines[np.isnan(self.boxes[:, 2]) & ~np.isnan(outlines[:, 0, 0])])
+        return np.concatenate(regions)
 
-class _Lottery:
-    """Draws a set by its share, and damps the groups that have many pictures."""
 
-    def __init__(self, sets: list[tuple[Source, list[Person]]]) -> None:
-        self.people = [person for _, people in sets for person in people]
-        chances = []
-        for source, people in sets:
-            sizes = Counter(person.picture.group for person in people)
-            weights = np.array([sizes[person.picture.group] ** -0.5 for person in people])
-            chances.extend(source.share * weights / weights.sum())
-        self.bounds = np.cumsum(chances)
+class WeightedSampler(Generic[Item]):
+    def __init__(self, weights: Mapping[Item, float]) -> None:
+        self.items, self.bounds = list(weights), np.cumsum(list(weights.values()))
 
-    def draw(self, rng: np.random.Generator) -> Person:
-        return self.people[np.searchsorted(self.bounds, rng.random() * self.bounds[-1])]
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def draw(self, rng: np.random.Generator) -> Item:
+        return self.items[np.searchsorted(self.bounds, rng.random() * self.bounds[-1])]
 
 
 class PeoplePool:
-    def __init__(self, recipe: Recipe, data: Path) -> None:
+    def __init__(self, recipe: Recipe, data: Path, least_width: float = 4.0) -> None:
+        """People whose shoulders are under `least_width` pixels apart are never drawn."""
         self.sources = recipe.data
-        splits = [_split(source, index, recipe, data) for index, source in enumerate(recipe.data)]
-        trained = [(source, kept) for source, kept, _ in splits]
-        self._trained = _Lottery(trained)
-        held_out = _Lottery([(source, held) for source, _, held in splits])
-        self._held_out = held_out if held_out.people else self._trained
-        self._masked = _Lottery(
-            [
-                (source, [p for p in people if p.picture.mask is not None and not p.bystanders])
-                for source, people in trained
-            ]
-        )
+        trained: list[Person] = []
+        held_out: list[Person] = []
+        for index, source in enumerate(recipe.data):
+            if not source.nobody:
+                kept, held = _split(source, index, recipe.seed, data, least_width)
+                trained += kept
+                held_out += held
+        if not trained:
+            raise KinesicError("the recipe has no set with people")
+        self.trained = self._sampler(trained)
+        self._held_out = self._sampler(held_out) or self.trained
+        self._masked = self._sampler([p for p in trained if p.picture.mask is not None])
         self._cache: dict[LabelledPicture, tuple[np.ndarray, np.ndarray | None]] = {}
         self._cached_bytes = 0
         self._means: dict[object, np.ndarray | None] = {}
         self._groups: dict[tuple[int, str], list[Person]] = defaultdict(list)
-        for person in self._trained.people + held_out.people:
+        for person in trained + held_out:
             self._groups[person.source, person.picture.group].append(person)
 
+    def _sampler(
+        self, people: list[Person], weight: Callable[[Person], float] = lambda _: 1.0
+    ) -> WeightedSampler[Person]:
+        """Draws a set by its share, and damps the groups that have many pictures."""
+        sizes = Counter((person.source, person.picture.group) for person in people)
+        weights = {p: weight(p) * sizes[p.source, p.picture.group] ** -0.5 for p in people}
+        totals = np.bincount([person.source for person in people], list(weights.values()))
+        return WeightedSampler(
+            {p: self.sources[p.source].share * own / totals[p.source] for p, own in weights.items()}
+        )
+
+    def reweight(self, weight: Callable[[Person], float]) -> None:
+        """Change how often each person is drawn, within the share of their set."""
+        self.trained = self._sampler(self.trained.items, weight)
+
     def draw(self, rng: np.random.Generator, held_out: bool = False) -> Person:
-        return (self._held_out if held_out else self._trained).draw(rng)
+        return (self._held_out if held_out else self.trained).draw(rng)
 
     def draw_masked(self, rng: np.random.Generator) -> Person | None:
-        """Someone who is alone in their picture and can be cut out of it."""
-        return self._masked.draw(rng) if self._masked.people else None
+        """Someone who can be cut out of their picture."""
+        return self._masked.draw(rng) if self._masked else None
 
     def joints_of_first_set(self) -> np.ndarray:
         """Which joints the recipe's first set labels."""
-        poses = [person.xy for person in self._trained.people if person.source == 0]
+        poses = [person.xy for person in self.trained.items if person.source == 0]
         return np.isfinite(poses).sum(axis=(0, 2)) > 0
 
     def pixels(self, person: Person) -> tuple[np.ndarray, np.ndarray | None]:
@@ -108,7 +131,7 @@ class PeoplePool:
 
     def load_all(self) -> None:
         """Fill the cache. Each picture is read once, for its first person."""
-        first = {person.picture: person for person in reversed(self._trained.people)}
+        first = {person.picture: person for person in reversed(self.trained.items)}
 
         def load(person: Person) -> None:
             if self._cached_bytes < CACHE_BYTES:
@@ -134,82 +157,30 @@ class PeoplePool:
             return None
         return cv2.convertScaleAbs(np.array(alike).mean(axis=0, dtype=np.float32))
 
-    def clutter(self, rng: np.random.Generator, size: Size) -> np.ndarray:
-        """A piece of any picture, people and all."""
-        return _piece_of(rng, self.pixels(self.draw(rng))[0], size, 0.4, 1.4)
 
-    def decoys(self, rng: np.random.Generator, size: Size) -> np.ndarray:
-        """Busier than scenery, with nobody upright in it. The sets have no such pictures."""
-        if rng.random() < 0.5:
-            return self.scenery(rng, size)
-        person = self.draw(rng)
-        picture, (x, _, width) = self.pixels(person)[0], person.box
-        sides = (
-            picture[:, : max(int(x - 0.7 * width), 0)],
-            picture[:, max(int(x + 0.7 * width), 0) :],
-        )
-        if (side := sides[rng.integers(2)]).shape[1] >= 48:
-            picture = side
-        return cv2.flip(_piece_of(rng, picture, size, 0.3, 2.5), 0)
-
-    def add_thing(
-        self, rng: np.random.Generator, picture: np.ndarray, centre: np.ndarray, radius: float
-    ) -> None:
-        """Put something that stands out into a picture, so that standing out is not enough."""
-        if rng.random() < 0.5:
-            stamp_emblem(rng, picture, centre, radius)
-            return
-        height, width = picture.shape[:2]
-        mask = np.zeros((height, width), np.uint8)
-        corners = centre + radius * rng.uniform(0.6, 1.4, 2) * np.array([[-1], [1]])
-        a, b = np.round(corners).astype(int).tolist()
-        cv2.rectangle(mask, a, b, (255,), -1)
-        if rng.random() < 0.5:
-            mask[:] = 0
-            blob = centre + radius * rng.normal(0, 0.7, (9, 2))
-            cv2.fillConvexPoly(mask, cv2.convexHull(blob.astype(np.int32)), (255,))
-        cv2.copyTo(self.decoys(rng, (width, height)), mask, picture)
-
-    def scenery(self, rng: np.random.Generator, size: Size) -> np.ndarray:
-        """A picture with nobody in it."""
-        for _ in range(0 if rng.random() < 0.15 else 8):
-            if (person := self.draw_masked(rng)) is None:
-                break
-            picture, mask = self.pixels(person)
-            assert mask is not None
-            x, y, width, height = cv2.boundingRect(cv2.compare(mask, np.array(60.0), cv2.CMP_GT))
-            strip = (picture[:, :x], picture[:, x + width :], picture[:y])[rng.integers(3)]
-            if width * height and min(strip.shape[:2]) >= 32:
-                return _piece_of(rng, strip, size, 0.2, 1.5)
-        return random_pattern(rng, size)
-
-
-def _piece_of(
-    rng: np.random.Generator, picture: np.ndarray, size: Size, least: float, most: float
-) -> np.ndarray:
-    centre = rng.uniform(0.2, 0.8, 2) * picture.shape[1::-1]
-    step = np.exp(rng.uniform(np.log(least), np.log(most)))
-    view = view_around(centre, step, size, rng.normal(0, 0.1), rng.random() < 0.5)
-    return sample(picture, view, size, fill=None)
+def held_out_groups(groups: set[str], share: float) -> set[str]:
+    """Ordering by a hash of the name holds the same people out of every recipe."""
+    ordered = sorted(groups, key=lambda name: (zlib.crc32(name.encode()), name))
+    return set(ordered[: round(share * len(groups))])
 
 
 def _split(
-    source: Source, index: int, recipe: Recipe, data: Path
-) -> tuple[Source, list[Person], list[Person]]:
+    source: Source, index: int, seed: int, data: Path, least_width: float
+) -> tuple[list[Person], list[Person]]:
+    """The people to train on, and those held out."""
     if source.path is not None:
         pictures = load_body_set(data / source.path, training=True)
     else:
-        pictures = draw_figures(source.drawn_figures, recipe.seed)
-    # Ordering by a hash of the name holds the same people out of every recipe.
-    groups = sorted({p.group for p in pictures}, key=lambda name: (zlib.crc32(name.encode()), name))
-    held_groups = set(groups[: round(source.hold_out * len(groups))])
+        pictures = draw_figures(source.drawn_figures, seed)
+    held_groups = held_out_groups({picture.group for picture in pictures}, source.hold_out)
     kept: list[Person] = []
     held: list[Person] = []
     for picture in pictures:
         boxes = np.array([[*neck_of(xy), frontal_width(xy)] for xy in picture.xy])
-        for who in np.flatnonzero(boxes[:, 2] > 4).tolist():
-            person = Person(picture, who, index, boxes, source.has_bystanders(picture.group))
+        bystanders = picture.other_people is None and source.has_bystanders(picture.group)
+        for who in np.flatnonzero(boxes[:, 2] > least_width).tolist():
+            person = Person(picture, who, index, boxes, bystanders)
             (held if picture.group in held_groups else kept).append(person)
     if not kept:
         raise KinesicError(f"data set {index + 1} of the recipe has nobody with both shoulders")
-    return source, kept, held
+    return kept, held

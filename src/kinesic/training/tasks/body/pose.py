@@ -10,14 +10,20 @@ import torch
 from torch import Tensor
 
 from kinesic.body.video_input import VideoInput
-from kinesic.core.skeleton import JOINTS, WRISTS
+from kinesic.core.skeleton import JOINTS, OTHER_SIDE, WRISTS
+from kinesic.training.engine.device_augmentation import mirrored_at_random, recoloured, shifted
 from kinesic.training.engine.recipe import Recipe
-from kinesic.training.engine.task import Batch, Example, Network, Task
+from kinesic.training.engine.task import Batch, Example, Locate, Network, Task
+from kinesic.training.tasks.body.backgrounds import Backgrounds
 from kinesic.training.tasks.body.calibration import fit_calibration
+from kinesic.training.tasks.body.mining import emphasise_wrong_wrists, false_finds
 from kinesic.training.tasks.body.people_pool import PeoplePool
-from kinesic.training.tasks.body.pose_examples import BodyExamples
+from kinesic.training.tasks.body.pose_examples import MASK_STRIDE, BodyExamples
 from kinesic.training.tasks.body.pose_network import PoseNetwork
 from kinesic.training.tasks.body.teacher import Teacher
+
+_LEAST_WIDTH_PIXELS = 10.0
+_MOST_SHIFT_PIXELS = 6
 
 
 class BodyPoseTask(Task):
@@ -27,7 +33,8 @@ class BodyPoseTask(Task):
         super().__init__(recipe, data)
         self.crop = recipe.body_crop
         self.video = VideoInput(**recipe.video.model_dump())
-        self.examples = BodyExamples(PeoplePool(recipe, data), self.crop, self.video)
+        pool = PeoplePool(recipe, data, _LEAST_WIDTH_PIXELS)
+        self.examples = BodyExamples(Backgrounds(pool, data), self.crop, self.video)
 
     @staticmethod
     def network_for(recipe: Recipe) -> PoseNetwork:
@@ -39,11 +46,39 @@ class BodyPoseTask(Task):
         return network
 
     def teacher(
-        self, data: Path, device: torch.device, precision: torch.dtype
+        self, locate: Locate, device: torch.device, precision: torch.dtype
     ) -> Callable[[Tensor], Batch]:
         if self.recipe.teacher is None:
-            return super().teacher(data, device, precision)
-        return Teacher(data / self.recipe.teacher, device, precision)
+            return super().teacher(locate, device, precision)
+        return Teacher(locate(self.recipe.teacher), device, precision)
+
+    def mine(self, locate: Locate) -> None:
+        models, examples = self.recipe.mining, self.examples
+        if models.pose:
+            emphasise_wrong_wrists(locate(models.pose), examples.pool)
+        if models.finder:
+            examples.negatives.false_finds = false_finds(
+                locate(models.finder), examples.backgrounds
+            )
+
+    def varied(self, batch: Batch) -> Batch:
+        per_joint = {"xy", "seen", "guesses", "guess_chances", "guess_seen"} & batch.keys()
+        places = {"xy", "guesses"} & batch.keys()
+        mirrored = {name: batch[name][:, OTHER_SIDE] for name in per_joint}
+        for name in places:
+            mirrored[name][:, :, 0] = self.crop.pixels - 1 - mirrored[name][:, :, 0]
+        mirrored |= {name: batch[name].flip(2) for name in ("pixels", "mask")}
+        batch = mirrored_at_random(batch, mirrored)
+
+        reach = _MOST_SHIFT_PIXELS // MASK_STRIDE
+        right, down = torch.randint(-reach, reach + 1, (2,)).tolist()
+        batch["mask"] = shifted(batch["mask"], right, down)
+        right, down = MASK_STRIDE * right, MASK_STRIDE * down
+        for name in places:
+            batch[name][:, :, 0] += right
+            batch[name][:, :, 1] += down
+        batch["pixels"] = recoloured(shifted(batch["pixels"], right, down))
+        return batch
 
     def load_all(self) -> None:
         self.examples.pool.load_all()

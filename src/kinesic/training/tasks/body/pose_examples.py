@@ -15,19 +15,22 @@ from kinesic.synth import photo
 from kinesic.synth.clothes import redressed
 from kinesic.synth.forearms import HandPull
 from kinesic.training.engine.task import Example
+from kinesic.training.tasks.body.backgrounds import Backgrounds
 from kinesic.training.tasks.body.negatives import BodyNegatives
-from kinesic.training.tasks.body.people_pool import PeoplePool, Person
+from kinesic.training.tasks.body.people_pool import Person
 
 MASK_STRIDE = 2
+_NEGATIVE_SHARE = 0.14
 UNSURE_MARGIN = 0.04
 """This close to a cover's edge, in shoulder widths, a joint counts as neither seen nor hidden."""
 
 
 class BodyExamples:
-    def __init__(self, pool: PeoplePool, crop: BodyCrop, video: VideoInput) -> None:
-        self.pool, self.crop, self.video = pool, crop, video
+    def __init__(self, backgrounds: Backgrounds, crop: BodyCrop, video: VideoInput) -> None:
+        self.backgrounds, self.pool = backgrounds, backgrounds.pool
+        self.crop, self.video = crop, video
         self.foreground = Foreground() if video.foreground else None
-        self.negatives = BodyNegatives(pool, crop)
+        self.negatives = BodyNegatives(backgrounds, crop)
 
     def checking(self, rng: np.random.Generator) -> Example:
         """A held-out person, cropped about as the tracker would."""
@@ -38,7 +41,7 @@ class BodyExamples:
         return self._finished(self._labels(person, view, flip=False), crops, bool(means))
 
     def training(self, rng: np.random.Generator) -> Example:
-        if rng.random() < 0.11:
+        if rng.random() < _NEGATIVE_SHARE:
             return self._nobody(rng)
         person = self.pool.draw(rng)
         frames, means = self._pictures(person)
@@ -77,7 +80,7 @@ class BodyExamples:
         view = view @ _stretch(rng, self.crop.pixels)
         example = self._labels(person, view, flip)
         pixels, in_frame = self._staged(rng, person, picture, view, example, may_cut_out)
-        if rng.random() < 0.6:
+        if rng.random() < 0.45:
             pixels = _pull_hands(rng, pixels, in_frame, example)
         _blur_a_hand(rng, pixels, example)
         if rng.random() < 0.17:
@@ -99,9 +102,10 @@ class BodyExamples:
         picture, mask = self.pool.pixels(person)
         seen &= inside(source_xy, picture.shape[1::-1])
         size = self.crop.size
+        unlabelled = 0 if self.pool.sources[person.source].unlabelled_is_hidden else np.nan
         return {
             "xy": xy.astype(np.float32),
-            "seen": np.where(np.isnan(xy[:, 0]), np.nan, seen).astype(np.float32),
+            "seen": np.where(np.isnan(xy[:, 0]), unlabelled, seen).astype(np.float32),
             "width": np.array(person.box[2] / np.hypot(*view[:2, 0]), np.float32),
             "source": np.array(person.source),
             "mask": np.zeros(size, np.uint8) if mask is None else sample(mask, view, size),
@@ -130,8 +134,8 @@ class BodyExamples:
             xy, shoulders = example["xy"], float(example["width"])
             pixels = redressed(rng, pixels, example["mask"], xy, shoulders, self._cloth(rng))
         if masked and rng.random() < source.new_background:
-            back = (self.pool.clutter if rng.random() < 0.7 else self.pool.scenery)(rng, size)
-            pixels = photo.blended(pixels, back, example["mask"])
+            behind = self.backgrounds.clutter if rng.random() < 0.5 else self.backgrounds.scenery
+            pixels = photo.blended(pixels, behind(rng, size), example["mask"])
             if rng.random() < 0.6:
                 in_frame[: max(outline[2:, 1].min(), 0)] = 255
         return pixels, in_frame
@@ -154,7 +158,7 @@ class BodyExamples:
         plain = rng.uniform(0, 255) * np.exp(rng.normal(0, 0.25, 3))
         texture = rng.choice([0.0, 0.25, 1.0])
         mix = np.column_stack([np.eye(3) * texture, plain * (1 - texture)])
-        return cv2.transform(self.pool.scenery(rng, self.crop.size), mix)
+        return cv2.transform(self.backgrounds.scenery(rng, self.crop.size), mix)
 
     def _cloth(self, rng: np.random.Generator) -> np.ndarray:
         """Signers mostly wear something dark and plain."""
@@ -220,8 +224,7 @@ def _hide(example: Example, depth: np.ndarray) -> None:
     """`depth` says how far inside a cover each joint lies, in pixels."""
     seen, margin = example["seen"], UNSURE_MARGIN * example["width"]
     seen[(depth > -margin) & (seen == 1)] = np.nan
-    seen[depth > 0] = 0
-    seen[np.isnan(example["xy"][:, 0])] = np.nan
+    seen[(depth > 0) & ~np.isnan(example["xy"][:, 0])] = 0
 
 
 def _cut_off(rng: np.random.Generator, in_frame: np.ndarray, example: Example) -> None:
