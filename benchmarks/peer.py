@@ -17,7 +17,7 @@ LANDMARK_OF = {
 
 def pictures_in(source: Path):
     if source.is_dir():
-        for file in sorted([*source.rglob("*.jpg"), *source.rglob("*.png")]):
+        for file in sorted(f for f in source.rglob("*") if f.suffix in (".jpg", ".png", ".webp")):
             yield file.relative_to(source).as_posix(), cv2.imread(str(file))
     else:
         capture = cv2.VideoCapture(str(source))
