@@ -79,7 +79,7 @@ def video_inputs(setup):
     """accuracy on stills; wrists within 0.1 widths of the teacher's on video; jitter; time"""
     from kinesic.training.engine.checkpoint import Checkpoint
     from kinesic.training.engine.loop import train
-    from kinesic.training.engine.recipe import Schedule, Source, Video
+    from kinesic.training.engine.recipe import Schedule, TrainingSet, Video
     from kinesic.training.export.onnx_file import export
 
     with open(setup.data / "video/sources.csv", newline="") as listing:
@@ -96,7 +96,10 @@ def video_inputs(setup):
         )
     )
     start = WEIGHTS / "body-pose.safetensors"
-    sets = [Source(path=str(setup.data.absolute() / "body/youtube_pose_train")), Source(path="set")]
+    sets = [
+        TrainingSet(path=str(setup.data.absolute() / "body/youtube_pose_train")),
+        TrainingSet(path="set"),
+    ]
     schedule = Schedule(steps=setup.steps, batch=24, rate=1e-3, decay_share=0.8)
     videos = sorted((setup.data / "video/val").glob("intel*"))
     taught = np.concatenate(

@@ -11,21 +11,22 @@ from kinesic.core.skeleton import SEVEN
 from kinesic.models.model import WEIGHTS
 from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.loop import predictions, train
+from kinesic.training.engine.migration import from_version_1
 from kinesic.training.engine.optimiser import optimisers_for
-from kinesic.training.engine.recipe import Network, Recipe, Schedule, Source
+from kinesic.training.engine.recipe import NetworkShape, Recipe, Schedule, TrainingSet
 from kinesic.training.tasks.body.pose_network import Maps, PoseNetwork
 from kinesic.training.tasks.body.teacher import Teacher
 from kinesic.training.tasks.registry import task_for
 
 DINO = "facebook/dinov2-small"
 SHIPPED = WEIGHTS / "body-pose.safetensors"
-TINY = Network(channels=(8, 16, 16, 16), blocks=(0, 1, 0), head=16, judge=True)
-TRANSFORMER = Network(transformer=True, pretrained=DINO, channels=(0, 16, 16, 16), head=16)
+TINY = NetworkShape(channels=(8, 16, 16, 16), blocks=(0, 1, 0), head=16, judge=True)
+TRANSFORMER = NetworkShape(transformer=True, pretrained=DINO, channels=(0, 16, 16, 16), head=16)
 
 
 def recipe(steps=1, **fields):
     schedule = Schedule(steps=steps, batch=4, rate=0.01)
-    data = [Source(drawn_figures=8, bystanders=False)]
+    data = [TrainingSet(drawn_figures=8, bystanders=False)]
     usual = {"name": "tiny", "task": "body-pose", "pixels": 64, "network": TINY}
     return Recipe(**usual | fields, schedule=schedule, data=data)
 
@@ -37,8 +38,27 @@ def test_the_transformer_is_hugging_faces():
     pixels = torch.randn(1, 3, 224, 224, generator=torch.Generator().manual_seed(0))
     with torch.no_grad():
         tokens = ours(pixels).flatten(2).transpose(1, 2)
-        tokens = tokens * theirs.layernorm.weight + theirs.layernorm.bias
         assert torch.allclose(tokens, theirs(pixels).last_hidden_state[:, 1:], atol=1e-3)
+
+
+def test_a_version_1_transformer_has_the_same_weights_under_todays_names():
+    layers = {"ask": (1152, 384), "gather": (384, 384), "widen": (1536, 384), "narrow": (384, 1536)}
+    shapes = {"places": (1, 26, 384), "patches.weight": (384, 3, 14, 14), "patches.bias": (384,)}
+    for block in (f"blocks.{number}" for number in range(12)):
+        shapes |= {f"{block}.scale{n}": (384,) for n in "12"}
+        for name, shape in (layers | {"norm1": (384,), "norm2": (384,)}).items():
+            shapes |= {f"{block}.{name}.weight": shape, f"{block}.{name}.bias": shape[:1]}
+    old = {name: torch.rand(shape) for name, shape in shapes.items()}
+    stored = {f"network/trunk.pretrained.{name}": value for name, value in old.items()}
+    plan = recipe(network=TRANSFORMER)
+    migrated = Checkpoint(plan, 1, from_version_1(stored, transformer=True)).part("network")
+    network = PoseNetwork(plan)
+    missing, unexpected = network.load_state_dict(migrated, strict=False)
+    assert not unexpected
+    assert not [name for name in missing if "pretrained" in name]
+    layer = network.trunk.pretrained.model.encoder.layer[3]
+    assert torch.equal(layer.attention.k_proj.weight, old["blocks.3.ask.weight"][384:768])
+    assert torch.equal(layer.layer_scale2.lambda1, old["blocks.3.scale2"])
 
 
 def test_a_transformers_first_block_learns_most_slowly(tmp_path):
@@ -46,7 +66,7 @@ def test_a_transformers_first_block_learns_most_slowly(tmp_path):
     list(train(plan, tmp_path, tmp_path / "run", check_examples=0))
     before, after = PoseNetwork(plan), Checkpoint.read(tmp_path / "run").part("network")
     before.trunk.pretrained.load_pretrained(tmp_path)
-    names = [f"trunk.pretrained.blocks.{number}.widen.weight" for number in (0, 11)]
+    names = [f"trunk.pretrained.model.encoder.layer.{number}.mlp.fc1.weight" for number in (0, 11)]
     first, last = ((after[name] - before.state_dict()[name]).abs().max() for name in names)
     assert 0 < 5 * first < last < 0.2 * plan.schedule.rate
     optimisers = optimisers_for(before, plan.schedule, torch.float32)
@@ -70,7 +90,7 @@ def test_a_joint_in_two_places_is_taught_as_both_and_not_as_their_middle():
     heat = torch.zeros(1, 1, 144, requires_grad=True)
     places = torch.zeros(1, 1, 2, 144)
     places[0, 0] = guesses[0, 0][:, (network.centres[0] > 40).long()]
-    loss = network._placing(Maps(heat, places, heat), guesses, chances).sum()
+    loss = network._position_loss(Maps(heat, places, heat), guesses, chances).sum()
     loss.backward()
     wanted = (1 / 144 - heat.grad).reshape(12, 12)
     assert loss.item() == pytest.approx(np.log(144), abs=1e-3)

@@ -12,7 +12,7 @@ from kinesic.head.crop import NOSE_TIP
 from kinesic.models.model import WEIGHTS, Model
 from kinesic.training.engine import loop
 from kinesic.training.engine.checkpoint import Checkpoint
-from kinesic.training.engine.recipe import Network, Recipe, Schedule
+from kinesic.training.engine.recipe import NetworkShape, Recipe, Schedule
 from kinesic.training.export.onnx_file import check_agreement, export
 from kinesic.training.tasks.registry import task_for
 
@@ -21,7 +21,7 @@ name = "tiny"
 task = "{task}"
 pixels = 64
 network = {{ channels = [8, 16, 16, 16], blocks = [0, 1, 0], head = 16 }}
-schedule = {{ steps = {steps}, batch = 8, rate = 0.01, checkpoint_every = {every} }}
+schedule = {{ steps = {steps}, batch = 8, rate = 0.01, checkpoint_every = {every}, reuse = {reuse} }}
 [[data]]
 {data}
 credit = "drawn"
@@ -29,9 +29,10 @@ credit = "drawn"
 FIGURES, SCENES = "drawn_figures = 12\nbystanders = false", "scenes = 12"
 
 
-def tiny(folder, task="body-pose", steps=6, every=3, data=None):
+def tiny(folder, task="body-pose", steps=6, every=3, data=None, reuse=1):
     data = data or (FIGURES if task.startswith("body") else SCENES)
-    (folder / "tiny.toml").write_text(TINY.format(task=task, steps=steps, every=every, data=data))
+    text = TINY.format(task=task, steps=steps, every=every, data=data, reuse=reuse)
+    (folder / "tiny.toml").write_text(text)
     return Recipe.read(folder / "tiny.toml")
 
 
@@ -39,8 +40,9 @@ def train(recipe, data, run, **options):
     return loop.train(recipe, data, run, check_examples=32, **options)
 
 
-def test_a_resumed_run_equals_an_unbroken_one(tmp_path):
-    recipe = tiny(tmp_path)
+@pytest.mark.parametrize("reuse", [1, 2])
+def test_a_resumed_run_equals_an_unbroken_one(tmp_path, reuse):
+    recipe = tiny(tmp_path, reuse=reuse)
     list(train(recipe, tmp_path, tmp_path / "whole"))
     list(itertools.islice(train(recipe, tmp_path, tmp_path / "broken"), 4))
     assert [r.step for r in train(recipe, tmp_path, tmp_path / "broken")] == [4, 5, 6]
@@ -59,7 +61,7 @@ def test_every_task_learns(tmp_path, task):
 
 
 def test_a_pose_network_starts_from_timms_resnet_and_exports(tmp_path):
-    shape = Network(channels=(64, 128, 256, 16), head=16, pretrained="timm/resnet18.a1_in1k")
+    shape = NetworkShape(channels=(64, 128, 256, 16), head=16, pretrained="timm/resnet18.a1_in1k")
     recipe = tiny(tmp_path, steps=2).model_copy(update={"network": shape})
     list(train(recipe, tmp_path, tmp_path / "run"))
     stored = Checkpoint.read(tmp_path / "run").part("network")

@@ -16,7 +16,7 @@ from kinesic.labelling.label import Labelling, label
 from kinesic.models.model import WEIGHTS, Model
 from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.loop import train
-from kinesic.training.engine.recipe import Schedule, Source, Video
+from kinesic.training.engine.recipe import Schedule, TrainingSet, Video
 from kinesic.training.export.ensemble import ensemble
 from kinesic.training.export.onnx_file import export
 from kinesic.training.tasks.registry import task_for
@@ -32,7 +32,7 @@ def data(clip, tmp_path_factory):
 def recipe_with(**video):
     shipped = Checkpoint.read(WEIGHTS / "body-pose.safetensors").recipe
     schedule = Schedule(steps=2, batch=4, rate=1e-5, keep_statistics=True)
-    own = {"schedule": schedule, "data": [Source(path="set")], "video": Video(**video)}
+    own = {"schedule": schedule, "data": [TrainingSet(path="set")], "video": Video(**video)}
     return shipped.model_copy(update=own | {"teacher": None})
 
 

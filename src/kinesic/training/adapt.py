@@ -24,7 +24,7 @@ from kinesic.models.model import ACCURATE, WEIGHTS, Model
 from kinesic.tracking.options import Progress
 from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.loop import train
-from kinesic.training.engine.recipe import Recipe, Schedule, Source
+from kinesic.training.engine.recipe import Recipe, Schedule, TrainingSet
 from kinesic.training.export.onnx_file import quantised, with_card
 from kinesic.training.tasks.registry import task_for
 
@@ -119,10 +119,10 @@ def _recipe(name: str, frames: dict[str, int], steps: int | None) -> Recipe:
     own = frames.get("own", 0)
     shares = {"own": min(0.5, 0.04 * own), "teacher": 0.5}
     sources = [
-        Source(path=f"{kind}/train", share=shares[kind], bystanders=False, new_background=0.15)
+        TrainingSet(path=f"{kind}/train", share=shares[kind], bystanders=False, new_background=0.15)
         for kind in frames
     ]
-    sources.append(Source(drawn_figures=60, share=0.02, bystanders=False))
+    sources.append(TrainingSet(drawn_figures=60, share=0.02, bystanders=False))
     steps = steps or int(np.clip(_STEPS_A_FRAME * sum(frames.values()), _LEAST_STEPS, _MOST_STEPS))
     schedule = Schedule(
         steps=steps,

@@ -28,6 +28,8 @@ class Stage(Table):
 
 class Plan(Table):
     version: int = Field(default=1, ge=1, le=1)
+    examples: int = Field(default=2000, ge=32)
+    """Held-out examples on which each export is checked and calibrated."""
     stage: list[Stage] = Field(min_length=1)
 
 
@@ -39,16 +41,17 @@ def run_plan(
     path: Path, data: Path, folder: Path, train: Callable[[Recipe, Path], None], rank: Rank
 ) -> None:
     """`train` trains a recipe into a run's folder. Whatever `folder` already holds is kept."""
-    stages = parse_table(Plan, read_toml(path), path).stage
-    recipes = [Recipe.read(path.parent / stage.recipe) for stage in stages]
-    for stage, recipe in zip(stages, recipes, strict=True):
+    plan = parse_table(Plan, read_toml(path), path)
+    recipes = [Recipe.read(path.parent / stage.recipe) for stage in plan.stage]
+    for stage, recipe in zip(plan.stage, recipes, strict=True):
         run = folder / Path(stage.recipe).stem
         if not stage.ensemble:
             train(recipe, run)
         if rank.number == 0 and stage.export and not (model := folder / stage.export).exists():
             if stage.ensemble:
                 members = [folder / name for name in stage.ensemble]
-                ensemble(members, path.parent / stage.recipe, data, model, flip=stage.flip)
+                people = path.parent / stage.recipe
+                ensemble(members, people, data, model, flip=stage.flip, examples=plan.examples)
             else:
-                export(run, data, model)
+                export(run, data, model, examples=plan.examples)
         rank.wait_for_all()

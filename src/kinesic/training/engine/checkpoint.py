@@ -10,10 +10,12 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from kinesic.core.errors import KinesicError
+from kinesic.core.version import check_version
 from kinesic.io.atomic import atomic_output
+from kinesic.training.engine.migration import from_version_1
 from kinesic.training.engine.recipe import Recipe
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 CHECKPOINT_NAME = "checkpoint.safetensors"
 
 
@@ -50,9 +52,11 @@ class Checkpoint:
                 tensors = {name: stored.get_tensor(name) for name in stored.keys()}  # noqa: SIM118
         except (SafetensorError, KeyError, ValueError, OSError) as error:
             raise KinesicError(f"{path} is not a kinesic checkpoint") from error
-        if header["version"] > CHECKPOINT_VERSION:
-            raise KinesicError(f"{path} comes from a newer kinesic: upgrade to use it")
-        return cls(Recipe.parse(header["recipe"], path), header["step"], tensors)
+        check_version(header["version"], CHECKPOINT_VERSION, path)
+        recipe = Recipe.parse(header["recipe"], path)
+        if header["version"] == 1:
+            tensors = from_version_1(tensors, recipe.network.transformer)
+        return cls(recipe, header["step"], tensors)
 
     def write(self, path: Path, overwrite: bool) -> None:
         header = {

@@ -90,7 +90,7 @@ def train(
         rank.average(network, loss)
         for optimiser in optimisers:
             for group in optimiser.param_groups:
-                group["lr"] = rate_at(step, schedule) * group.get("pace", 1.0)
+                group["lr"] = rate_at(step, schedule) * group.get("rate_scale", 1.0)
             optimiser.step()
         if not loss.isfinite():
             raise KinesicError(f"the loss is not finite at step {step}: lower the recipe's rate")

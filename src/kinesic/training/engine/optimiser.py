@@ -15,12 +15,6 @@ KERNEL_RMS = 0.08
 """The root mean square of a normalised layer's kernel at which the usual rates suit it."""
 
 
-class Paced(nn.Module):
-    """Layers that learn at a part of the schedule's rate."""
-
-    pace: float
-
-
 class KernelMuon(torch.optim.Optimizer):
     def __init__(self, kernels: Iterable[Tensor], decay: float, precision: torch.dtype) -> None:
         super().__init__(kernels, {"lr": 0.0, "weight_decay": decay})
@@ -33,8 +27,8 @@ class KernelMuon(torch.optim.Optimizer):
                 state = self.state[kernel]
                 if not state:
                     state["momentum"] = torch.zeros_like(kernel)
-                ahead = kernel.grad.lerp(state["momentum"].lerp_(kernel.grad, 0.05), 0.95)
-                rows = ahead.permute(0, 2, 3, 1)
+                nesterov = kernel.grad.lerp(state["momentum"].lerp_(kernel.grad, 0.05), 0.95)
+                rows = nesterov.permute(0, 2, 3, 1)
                 update = _orthogonal(rows.flatten(1).to(self.precision))
                 kernel.mul_(1 - group["lr"] * group["weight_decay"])
                 # This size makes a step as long as AdamW's, so that both share one rate.
@@ -55,10 +49,11 @@ def _orthogonal(matrix: Tensor) -> Tensor:
 def optimisers_for(
     network: nn.Module, schedule: Schedule, precision: torch.dtype
 ) -> list[torch.optim.Optimizer]:
+    """A layer with a `rate_scale` learns by AdamW, at that part of the schedule's rate."""
     if schedule.optimiser == "solve":
         return []
-    paced = [layer for layer in network.modules() if isinstance(layer, Paced)]
-    own = set(network.parameters()).difference(*(layer.parameters() for layer in paced))
+    scaled = [layer for layer in network.modules() if hasattr(layer, "rate_scale")]
+    own = set(network.parameters()).difference(*(layer.parameters() for layer in scaled))
     kernels, matrices, vectors = [], [], []
     for weight in (w for w in network.parameters() if w.requires_grad and w in own):
         if weight.ndim == 4 and weight.shape[-1] > 1:
@@ -68,9 +63,9 @@ def optimisers_for(
         else:
             vectors.append(weight)
     groups: list[dict[str, Any]] = [{"params": matrices}, {"params": vectors, "weight_decay": 0.0}]
-    for layer in paced:
+    for layer in scaled:
         weights = [weight for weight in layer.parameters() if weight.requires_grad]
-        groups.append({"params": weights, "pace": layer.pace, "weight_decay": 0.0})
+        groups.append({"params": weights, "rate_scale": layer.rate_scale, "weight_decay": 0.0})
     if schedule.optimiser == "sgd":
         matrices += kernels
         return [torch.optim.SGD(groups, 0, 0.9, weight_decay=schedule.weight_decay, fused=True)]

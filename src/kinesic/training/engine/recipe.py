@@ -14,7 +14,7 @@ class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Source(Table):
+class TrainingSet(Table):
     """One training set."""
 
     path: str | None = None
@@ -48,7 +48,7 @@ class Source(Table):
         return self.bystanders if isinstance(self.bystanders, bool) else group in self.bystanders
 
 
-class Network(Table):
+class NetworkShape(Table):
     channels: tuple[int, int, int, int] = (32, 64, 96, 160)
     blocks: tuple[int, int, int] = (1, 2, 2)
     head: int = Field(default=48, gt=0)
@@ -136,11 +136,11 @@ class Recipe(Table):
     start_from: str | None = None
     """A run, a .safetensors file or an exported model, whose fitting layers are taken."""
     mining: Mining = Mining()
-    network: Network = Network()
+    network: NetworkShape = NetworkShape()
     regression: Regression | None = None
     video: Video = Video()
     schedule: Schedule
-    data: list[Source] = Field(min_length=1)
+    data: list[TrainingSet] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _suits_its_network(self) -> "Recipe":

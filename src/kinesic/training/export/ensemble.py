@@ -11,7 +11,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_output, check_output
 from kinesic.models.card import ModelCard
 from kinesic.models.model import BODY_REGRESSION, Model, model_file
-from kinesic.training.engine.recipe import Recipe, Schedule, Source, Video
+from kinesic.training.engine.recipe import Recipe, Schedule, TrainingSet, Video
 from kinesic.training.export.combinations import AgreeingMean, WeightedMean
 from kinesic.training.export.joined_graph import channels_of, common_input, joined
 from kinesic.training.export.onnx_file import answers_of, with_card
@@ -76,7 +76,7 @@ def _recipe_for(people: Path, task: str, preprocessing: dict) -> Recipe:
     if people.suffix.lower() == ".toml":
         recipe = Recipe.read(people)
     else:
-        sources = [Source(path=str(people.absolute()))]
+        sources = [TrainingSet(path=str(people.absolute()))]
         recipe = Recipe(name="", task="body-pose", schedule=Schedule(steps=1), data=sources)
     if recipe.task != task:
         raise KinesicError(f"for these models, --people must be a {task} recipe")

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kinesic.core.errors import KinesicError
-from kinesic.training.engine.recipe import Network
+from kinesic.training.engine.recipe import NetworkShape
 from kinesic.training.networks import mobilenet, pretrained
 
 INPUT_ZERO, INPUT_SCALE = 128, 1 / 64
@@ -46,7 +46,7 @@ def stage(inputs: int, outputs: int, blocks: int) -> nn.Sequential:
 class Trunk(nn.Module):
     """Down to a thirty-second of the input and back to an eighth. Gives both feature maps."""
 
-    def __init__(self, shape: Network, inputs: int = 3) -> None:
+    def __init__(self, shape: NetworkShape, inputs: int = 3) -> None:
         super().__init__()
         stem, fine, middle, coarse = shape.channels
         self.pretrained: nn.Module | None = None

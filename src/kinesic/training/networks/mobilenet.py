@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
-from kinesic.training.engine.optimiser import Paced
 from kinesic.training.networks.pretrained import Pretrained
 
 CHANNELS = (32, 64, 96, 128)
 """At a quarter, an eighth, a sixteenth and a thirty-second of the input."""
-_PACE = 0.25
+_RATE_SCALE = 0.25
 
 
 class _Shape(NamedTuple):
@@ -70,12 +69,12 @@ def _fused_stage(inputs: int, wide: int, outputs: int) -> nn.Sequential:
     )
 
 
-class MobileNet(Pretrained, Paced):
+class MobileNet(Pretrained):
     """Depthwise kernels, and layers at a quarter of the size or more, are not trained."""
 
     def __init__(self, source: str | None) -> None:
         super().__init__(source)
-        self.pace = _PACE
+        self.rate_scale = _RATE_SCALE
         stem, fine = CHANNELS[:2]
         self.conv_stem, self.bn1 = nn.Conv2d(3, stem, 3, 2, 1, bias=False), nn.BatchNorm2d(stem)
         self.blocks = nn.Sequential(_fused_stage(stem, stem, stem), _fused_stage(stem, 96, fine))

@@ -44,7 +44,7 @@ def emphasise_wrong_wrists(pose_file: Path, pool: PeoplePool) -> None:
 
     def weight(person: Person) -> float:
         view = crop.view(person.box)
-        joints = model(sample(pool.pixels(person)[0], view, crop.size)[None])[0][0]
+        joints = model(sample(pool.pixels(person)[0], view, crop.size)[None])["joints"][0]
         misses = np.linalg.norm(through(view, joints[WRISTS, :2]) - person.xy[WRISTS], axis=1)
         visible = ~person.picture.hidden[person.index, WRISTS]
         is_wrong = (misses[visible] > RIGHT_WITHIN * person.box[2]).any()

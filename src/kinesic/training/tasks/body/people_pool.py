@@ -18,7 +18,7 @@ from kinesic.datasets.body_sets import load_body_set
 from kinesic.datasets.figures import draw_figures
 from kinesic.datasets.labelled import LabelledPicture, with_arms
 from kinesic.io.pictures import read_picture
-from kinesic.training.engine.recipe import Recipe, Source
+from kinesic.training.engine.recipe import Recipe, TrainingSet
 
 CACHE_BYTES = 5 << 30
 Item = TypeVar("Item")
@@ -165,7 +165,7 @@ def held_out_groups(groups: set[str], share: float) -> set[str]:
 
 
 def _split(
-    source: Source, index: int, seed: int, data: Path, least_width: float
+    source: TrainingSet, index: int, seed: int, data: Path, least_width: float
 ) -> tuple[list[Person], list[Person]]:
     """The people to train on, and those held out."""
     if source.path is not None:

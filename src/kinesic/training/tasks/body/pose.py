@@ -42,7 +42,7 @@ class BodyPoseTask(Task):
 
     def network(self) -> Network:
         network = PoseNetwork(self.recipe)
-        network.has_own_habit[1:, self.examples.pool.joints_of_first_set()] = 1
+        network.has_annotator_offset[1:, self.examples.pool.joints_of_first_set()] = 1
         return network
 
     def teacher(

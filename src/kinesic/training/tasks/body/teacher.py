@@ -13,7 +13,7 @@ from kinesic.training.engine.task import Batch
 from kinesic.training.tasks.body.pose_network import PoseNetwork
 
 _GUESSES = 12
-"""Enough cells for a joint that may be in either of two places."""
+"""Enough cells for a joint that may be in either of two positions."""
 
 
 class Teacher:
@@ -40,9 +40,9 @@ class Teacher:
             raw = self.network(pixels)
         maps = self.network.maps_of(raw)
         chance, cells = maps.heat.softmax(dim=-1).topk(_GUESSES)
-        places = maps.places.gather(-1, cells[:, :, None].expand(-1, -1, 2, -1))
+        positions = maps.positions.gather(-1, cells[:, :, None].expand(-1, -1, 2, -1))
         return {
-            "guesses": (places + 0.5) * zoom - 0.5,
+            "guesses": (positions + 0.5) * zoom - 0.5,
             "guess_chances": chance / chance.sum(dim=-1, keepdim=True),
             "guess_seen": maps.seen.sigmoid(),
         }
