@@ -21,7 +21,12 @@ name = "tiny"
 task = "{task}"
 pixels = 64
 network = {{ channels = [8, 16, 16, 16], blocks = [0, 1, 0], head = 16 }}
-schedule = {{ steps = {steps}, batch = 8, rate = 0.01, checkpoint_every = {every}, reuse = {reuse} }}
+[schedule]
+steps = {steps}
+batch = 8
+rate = 0.01
+checkpoint_every = {every}
+reuse = {reuse}
 [[data]]
 {data}
 credit = "drawn"

@@ -6,7 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from kinesic.core.skeleton import JOINTS, RIGHT_WITHIN, SHOULDERS, frontal_width
+from kinesic.core.skeleton import (
+    HIPS,
+    JOINTS,
+    RIGHT_WITHIN,
+    SEVEN,
+    SHOULDERS,
+    frontal_width,
+    neck_of,
+)
 from kinesic.datasets.labelled import LabelledPicture
 from kinesic.evaluate.confidence import Reliability
 
@@ -78,6 +86,23 @@ def score_bodies(
                 errors.append(np.where(np.isnan(xy[:, 0]), np.nan, distances / width))
                 confidence.append(match[:, 2])
     return BodyScore(*(np.reshape(rows, (-1, len(JOINTS))) for rows in (errors, confidence)))
+
+
+def score_first_people(pictures: Sequence[LabelledPicture], predictions: Predictions) -> BodyScore:
+    """For photos of one prominent person, who must be found first, and may face any way.
+
+    Seven joints count, in body sizes: the shoulder width, or 0.7 of the torso if that is larger.
+    """
+    truth = np.array([picture.xy[0] for picture in pictures])
+    shoulders = np.linalg.norm(truth[:, SHOULDERS[0]] - truth[:, SHOULDERS[1]], axis=1)
+    torso = np.linalg.norm(truth[:, HIPS].mean(axis=1) - neck_of(truth), axis=1)
+    nobody = np.full((len(JOINTS), 3), np.nan)
+    first = np.array([found[0] if len(found) else nobody for found in predictions])
+    distances = np.nan_to_num(np.linalg.norm(truth - first[..., :2], axis=-1), nan=np.inf)
+    scored = ~np.isnan(truth[..., 0]) & ~np.array([picture.hidden[0] for picture in pictures])
+    scored &= np.isin(np.arange(len(JOINTS)), SEVEN)
+    errors = np.where(scored, distances / np.fmax(shoulders, 0.7 * torso)[:, None], np.nan)
+    return BodyScore(errors, first[..., 2])
 
 
 def _matched(truth: np.ndarray, found: np.ndarray) -> np.ndarray:
