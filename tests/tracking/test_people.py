@@ -8,12 +8,13 @@ from kinesic.results.base import Timeline
 from kinesic.tracking.chunks import Sightings
 from kinesic.tracking.estimator import Estimates
 from kinesic.tracking.options import Options
-from kinesic.tracking.people import NOBODY, number_people
+from kinesic.tracking.people import NOBODY, Cues, number_people
+from kinesic.tracking.region import Region
 
 RATE = 10
 
 
-def numbers(tracklets, cuts=(), **options):
+def numbers(tracklets, cuts=(), photos=(), doubtful=(), **options):
     """Each tracklet is start, end, x, size and look. Gives the number of each."""
     time = np.arange(max(end for _, end, *_ in tracklets) * RATE) / RATE
     frames = [np.arange(round(start * RATE), round(end * RATE)) for start, end, *_ in tracklets]
@@ -27,8 +28,10 @@ def numbers(tracklets, cuts=(), **options):
         Estimates(ones, boxes, ones, ones),
         [np.array([3.0 * look]) for *_, look in tracklets],
         [],
+        size=(800, 400),
     )
-    person = number_people(sightings, Options(**options), 0 * ones)
+    cues = Cues(0 * ones, ~np.isin(tracklet, doubtful), lambda rows: tracklet[rows[0]] in photos)
+    person = number_people(sightings, Options(**options), cues)
     return [person[tracklet == at].max() for at in range(len(frames))]
 
 
@@ -63,3 +66,34 @@ def test_a_passer_by_does_not_stand_in_for_the_main_person():
 
 def test_a_flicker_is_nobody():
     assert numbers([(0, 5, 100, 60, 0), (2, 2.2, 400, 60, 1)], people="all") == [0, NOBODY]
+
+
+def test_a_track_that_never_convinces_is_nobody():
+    cast = [(0, 8, 100, 60, 0), (0, 8, 400, 90, 1)]
+    assert numbers(cast, doubtful=[1], people="all") == [0, NOBODY]
+
+
+def test_a_doubtful_stretch_counts_if_the_rest_of_its_track_convinces():
+    assert numbers([(0, 4, 100, 60, 0), (4, 8, 100, 60, 0)], doubtful=[1]) == [0, 0]
+
+
+def test_a_photo_is_no_company_and_leads_only_where_nobody_else_is():
+    person, photo = (0, 8, 100, 60, 0), (0, 12, 400, 120, 1)
+    assert numbers([person, photo], photos=[1]) == [0, NOBODY]
+    assert numbers([person, photo], photos=[1], people="all") == [0, 1]
+    assert numbers([photo], photos=[0]) == [0]
+    assert numbers([person, photo], photos=[0, 1]) == [1, 0]
+
+
+def test_a_regions_occupant_is_person_0_beside_a_larger_presenter():
+    presenter, first, relief = (0, 20, 300, 120, 0), (0, 9, 700, 40, 1), (11, 20, 690, 42, 2)
+    assert numbers([presenter, first, relief])[0] == 0
+    assert numbers([presenter, first, relief], region=Region(0.75, 0, 1, 1)) == [1, 0, 0]
+    assert numbers([presenter], region=Region(600, 0, 800, 400)) == [1]
+
+
+def test_after_a_crossing_appearance_says_who_is_who():
+    before = [(0, 4, 300, 60, 0), (0, 4, 320, 60, 1)]
+    after = [(4, 8, 302, 60, 1), (4, 8, 318, 60, 0)]
+    first, second, *later = numbers(before + after)
+    assert later == [second, first]

@@ -9,7 +9,7 @@ import numpy as np
 from kinesic.body.context import context_of
 from kinesic.body.crop import BodyCrop
 from kinesic.body.find import PersonFinder
-from kinesic.body.stillness import distinct
+from kinesic.body.stillness import select_key_crops
 from kinesic.body.video_input import Foreground, VideoInput
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
@@ -17,7 +17,7 @@ from kinesic.core.skeleton import JOINTS, WRISTS, neck_of
 from kinesic.core.warp import Size, inside, rescaling, sample, view_around
 from kinesic.models.card import ModelCard, log_odds
 from kinesic.models.model import Model, ModelPath
-from kinesic.tracking.estimator import Estimates, Estimator, box_change
+from kinesic.tracking.estimator import Detections, Estimates, Estimator, Thresholds, box_change
 
 LEAST_VISIBILITY = 0.5
 _LEAST_WIDTH = 9.0
@@ -31,7 +31,7 @@ class BodyEstimator(Estimator[Picture]):
     """Values are (joints, 3) of x, y and confidence, NaN where a joint is not seen."""
 
     value_shape = (len(JOINTS), 3)
-    company_margin, least_evidence = 0.12, 6.5
+    thresholds = Thresholds(company_score_margin=0.12, least_evidence=6.5)
 
     def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
         if tuple(pose.card.skeleton) != JOINTS:
@@ -58,7 +58,7 @@ class BodyEstimator(Estimator[Picture]):
         plain, mirrored = self.pose(np.stack([noise, noise[:, ::-1]]))["person"]
         return np.allclose(plain, mirrored, atol=0)
 
-    def find(self, image: Picture) -> np.ndarray:
+    def find(self, image: Picture) -> Detections:
         return self.finder(image)
 
     def estimate(self, images: Sequence[Picture], boxes: np.ndarray) -> Estimates:
@@ -98,7 +98,7 @@ class BodyEstimator(Estimator[Picture]):
         return estimates, (reach * in_frame[:, WRISTS]).max(axis=1)
 
     def _answers(self, crops: np.ndarray) -> list[np.ndarray]:
-        kept, pairs = distinct(crops)
+        kept, pairs = select_key_crops(crops)
         outputs = self.pose(crops if len(kept) == len(crops) else crops[kept])
         answers = [outputs[name] for name in ("joints", "visible", "person")]
         if len(kept) == len(crops):

@@ -23,7 +23,7 @@ _FACE_SIDE, _FACE_ABOVE_NECK = 0.5, 0.65
 
 def face_near(finder: PersonFinder, picture: Picture, box: np.ndarray) -> np.ndarray:
     """The face that the finder sees for the person in `box`, or else where it should be."""
-    found = finder(picture)[:, 1:]
+    found = finder(picture).boxes
     if len(found) and (change := box_change(found, box)).min() < 0.45:
         box = found[change.argmin()]
     x, y, width = box.tolist()

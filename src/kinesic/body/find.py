@@ -6,6 +6,7 @@ from kinesic.core.picture import Picture
 from kinesic.core.warp import through, view_around
 from kinesic.models.finder_map import finder_size, peaks_of
 from kinesic.models.model import Model
+from kinesic.tracking.estimator import Detections
 
 LEAST_SCORE = 0.22
 _FINE_AREA = 340 * 190
@@ -21,24 +22,24 @@ class PersonFinder:
         self.above_neck = model.card.preprocessing["above_neck"]
         self.smallest, self.largest = model.card.preprocessing["shoulder_pixels"]
 
-    def __call__(self, picture: Picture) -> np.ndarray:
-        """Rows of score and box, from one look for far people and one for close-ups."""
+    def __call__(self, picture: Picture) -> Detections:
+        """From one pass for far people and one for close-ups."""
         width, height = picture.size
         step = max((width * height / _FINE_AREA) ** 0.5, max(width, height) / _LONGEST_SIDE)
         size = finder_size(width / step, height / step)
         view = view_around(((width - 1) / 2, (height - 1) / 2), step, size)
         fine = picture.crop(view, size)
-        far = self._look(fine, view)
+        far = self._detect(fine, view, 0.8 * self.smallest)
 
         coarse_size = finder_size(size[0] / _COARSER, size[1] / _COARSER)
         shrink = view_around((np.array(size) - 1) / 2, _COARSER, coarse_size)
-        near = self._look(Picture.from_rgb(fine).crop(shrink, coarse_size), view @ shrink)
-        return np.concatenate([far, near[near[:, 3] > 0.5 * self.largest * step]])
+        coarse = Picture.from_rgb(fine).crop(shrink, coarse_size)
+        near = self._detect(coarse, view @ shrink, 0.5 * self.largest / _COARSER)
+        return Detections(*map(np.concatenate, zip(far, near, strict=True)))
 
-    def _look(self, pixels: np.ndarray, view: np.ndarray) -> np.ndarray:
-        found = peaks_of(self.model(pixels[None])["map"][0], self.stride, LEAST_SCORE)
-        found = found[found[:, 3] > 0.8 * self.smallest]
-        found[:, 1:3] = through(view, found[:, 1:3])
-        found[:, 3] *= view[0, 0]
-        found[:, 2] += self.above_neck * found[:, 3]
-        return found
+    def _detect(self, pixels: np.ndarray, view: np.ndarray, least_pixels: float) -> Detections:
+        peaks = peaks_of(self.model(pixels[None])["map"][0], self.stride, LEAST_SCORE)
+        (x, y), widths = through(view, peaks.xy).T, peaks.sizes * view[0, 0]
+        boxes = np.column_stack([x, y + self.above_neck * widths, widths])
+        large_enough = peaks.sizes > least_pixels
+        return Detections(peaks.scores[large_enough], boxes[large_enough])

@@ -13,7 +13,7 @@ from kinesic.core.picture import Picture
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, SEVEN
 from kinesic.core.warp import inside, through
 from kinesic.models.model import Model
-from kinesic.tracking.estimator import Estimates, Estimator
+from kinesic.tracking.estimator import Detections, Estimates, Estimator
 
 _CORNERS = list(itertools.product((-MARGIN, MARGIN), repeat=2))
 _TEN_CROPS = list(itertools.product([(0, 0), *_CORNERS], (False, True)))
@@ -56,7 +56,7 @@ class RegressionEstimator(Estimator[Picture]):
     """
 
     value_shape = BodyEstimator.value_shape
-    company_margin, least_evidence = BodyEstimator.company_margin, BodyEstimator.least_evidence
+    thresholds = BodyEstimator.thresholds
 
     def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
         self.guide = BodyEstimator(finder, Model.open("body-pose"), mirrored)
@@ -68,7 +68,7 @@ class RegressionEstimator(Estimator[Picture]):
     def is_symmetric(self) -> bool:
         return False
 
-    def find(self, image: Picture) -> np.ndarray:
+    def find(self, image: Picture) -> Detections:
         return self.guide.find(image)
 
     def appearance(self, image: Picture, box: np.ndarray) -> np.ndarray:

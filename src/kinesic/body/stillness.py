@@ -9,7 +9,7 @@ _STILL, _STEADY = 21, 40
 and more would blur when a movement begins."""
 
 
-def distinct(crops: np.ndarray) -> tuple[list[int], np.ndarray]:
+def select_key_crops(crops: np.ndarray) -> tuple[list[int], np.ndarray]:
     """Which crops need an answer, and for each crop the two of those that stand for it.
 
     One that is like the last answered one gets that twice. One that is like the mean of its

@@ -10,7 +10,7 @@ from kinesic.head.crop import HeadCrop
 from kinesic.head.find import Finder, boxes_of, centres_of, other_starts
 from kinesic.head.pose import POSE_VALUES, confidence_for, packed
 from kinesic.models.model import Model
-from kinesic.tracking.estimator import Estimates, Estimator
+from kinesic.tracking.estimator import Detections, Estimates, Estimator, Thresholds
 
 _MOST_LOOKS = 5
 _SETTLED = 6.0
@@ -27,14 +27,14 @@ class HeadEstimator(Estimator[DepthImage]):
     """Values are rows of a pose: see `head.pose`."""
 
     value_shape = (POSE_VALUES,)
-    least_evidence = 4.0
+    thresholds = Thresholds(least_evidence=4.0)
 
     def __init__(self, finder: Finder, pose: Model) -> None:
         self.finder, self.pose = finder, pose
         self.models = {"model": pose, "finder": finder.model}
         self.crop = HeadCrop(**pose.card.preprocessing)
 
-    def find(self, image: DepthImage) -> np.ndarray:
+    def find(self, image: DepthImage) -> Detections:
         return self.finder(image)
 
     def appearance(self, image: DepthImage, box: np.ndarray) -> np.ndarray:

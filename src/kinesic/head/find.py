@@ -10,6 +10,7 @@ from kinesic.core.warp import inside, rescaling, through
 from kinesic.head.crop import HEAD_SIZE, finder_input
 from kinesic.models.finder_map import finder_size, peaks_of
 from kinesic.models.model import Model
+from kinesic.tracking.estimator import Detections
 
 LEAST_SCORE = 0.2
 _SKIN_TO_CENTRE = 48.0
@@ -29,29 +30,28 @@ def centres_of(boxes: np.ndarray, camera: Camera) -> np.ndarray:
 class Finder(Protocol):
     model: Model
 
-    def __call__(self, image: DepthImage) -> np.ndarray:
-        """Rows of score and box."""
+    def __call__(self, image: DepthImage) -> Detections: ...
 
 
 class HeadFinder:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def __call__(self, image: DepthImage) -> np.ndarray:
+    def __call__(self, image: DepthImage) -> Detections:
         stride, focal = (self.model.card.preprocessing[key] for key in ("stride", "focal"))
         camera, (width, height) = image.camera, image.size
         small = round(width * focal / camera.fx), round(height * focal / camera.fy)
         depth = image.millimetres(small)
         pixels = finder_input(depth, focal, finder_size(small[0] + 2, small[1] + 2))
         to_frame = rescaling(width / small[0], height / small[1])
-        found = []
-        for score, x, y, size in peaks_of(self.model(pixels[None])["map"][0], stride, LEAST_SCORE):
+        scores, boxes = [], []
+        peaks = peaks_of(self.model(pixels[None])["map"][0], stride, LEAST_SCORE)
+        for score, (x, y), size in zip(*peaks, strict=True):
             z = _depth_of_head(depth, x, y, size, focal * HEAD_SIZE / size)
             if NEAREST_MM < z < _FARTHEST_MM:
-                found.append(
-                    (score, *through(to_frame, np.array([x, y])), camera.fx * HEAD_SIZE / z)
-                )
-        return np.reshape(found, (-1, 4))
+                scores.append(score)
+                boxes.append((*through(to_frame, np.array([x, y])), camera.fx * HEAD_SIZE / z))
+        return Detections(np.array(scores), np.reshape(boxes, (-1, 3)))
 
 
 def other_starts(image: DepthImage, box: np.ndarray) -> np.ndarray:

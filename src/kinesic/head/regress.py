@@ -11,7 +11,7 @@ from kinesic.head.find import NEAREST_MM, Finder, boxes_of
 from kinesic.head.pose import CONFIDENCE, POSITION, ROTATION, confidence_for
 from kinesic.head.whole_frame import whole_frame
 from kinesic.models.model import Model
-from kinesic.tracking.estimator import Estimates, Estimator
+from kinesic.tracking.estimator import Detections, Estimates, Estimator
 
 _REGRESSED_SCORE = 0.8
 """High enough to start a subject, whom the pose network must still confirm."""
@@ -29,23 +29,23 @@ class RegressionFinder:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def __call__(self, image: DepthImage) -> np.ndarray:
+    def __call__(self, image: DepthImage) -> Detections:
         position, _ = _regress(self.model, image)
         if not position[2] > NEAREST_MM:
-            return np.zeros((0, 4))
-        return np.insert(boxes_of(position[None], image.camera), 0, _REGRESSED_SCORE, axis=1)
+            return Detections(np.zeros(0), np.zeros((0, 3)))
+        return Detections(np.array([_REGRESSED_SCORE]), boxes_of(position[None], image.camera))
 
 
 class RegressionEstimator(Estimator[DepthImage]):
     """Wraps our estimator, which says whether a head is there: a regressor always answers."""
 
-    value_shape, least_evidence = HeadEstimator.value_shape, HeadEstimator.least_evidence
+    value_shape, thresholds = HeadEstimator.value_shape, HeadEstimator.thresholds
 
     def __init__(self, finder: Finder, pose: Model) -> None:
         self.guide, self.pose = HeadEstimator(finder, Model.open("head-pose")), pose
         self.models = self.guide.models | {"model": pose, "guide": self.guide.pose}
 
-    def find(self, image: DepthImage) -> np.ndarray:
+    def find(self, image: DepthImage) -> Detections:
         return self.guide.find(image)
 
     def appearance(self, image: DepthImage, box: np.ndarray) -> np.ndarray:

@@ -93,7 +93,7 @@ def _sight(
     progress: Progress | None,
 ) -> tuple[Sightings, np.ndarray]:
     sightings = run_chunks(recording, estimator, options, progress)
-    person = number_people(sightings, options, np.zeros(len(sightings.frame)))
+    person = number_people(sightings, options)
     if head.accurate:
         refine(recording, sightings, person, options, progress)
     return sightings, person

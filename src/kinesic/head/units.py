@@ -30,6 +30,6 @@ def check_unit(samples: list[DepthImage], estimator: AnyHeadEstimator, source: P
 
 
 def _best_confidence(image: DepthImage, estimator: AnyHeadEstimator) -> float:
-    found = estimator.find(image)
-    boxes = found[found[:, 0] >= estimator.least_score, 1:][:8]
+    scores, boxes = estimator.find(image)
+    boxes = boxes[scores >= estimator.thresholds.least_score][:8]
     return float(estimator.estimate([image] * len(boxes), boxes).quality.max()) if len(boxes) else 0

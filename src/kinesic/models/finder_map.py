@@ -1,5 +1,7 @@
 """Reading a finder's map."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -15,10 +17,18 @@ def finder_size(width: float, height: float) -> Size:
     return int(across) * _COARSEST_STRIDE, int(down) * _COARSEST_STRIDE
 
 
-def peaks_of(cells: np.ndarray, stride: int, least: float) -> np.ndarray:
-    """Rows of score, x, y and size, in the finder's input pixels."""
+class Peaks(NamedTuple):
+    """In the finder's input pixels."""
+
+    scores: np.ndarray
+    xy: np.ndarray
+    sizes: np.ndarray
+
+
+def peaks_of(cells: np.ndarray, stride: int, least: float) -> Peaks:
+    """`cells` is (4, rows, columns) of score, shift in x and y, and size."""
     score = cells[0]
     rows, columns = np.nonzero((score >= least) & (score >= cv2.dilate(score, _NEIGHBOURS)))
-    peaks = cells[:, rows, columns].T.astype(float)
-    peaks[:, 1:3] += np.column_stack([columns, rows]) * stride + (stride - 1) / 2
-    return peaks
+    scores, right, down, sizes = cells[:, rows, columns].astype(float)
+    centres = np.column_stack([columns, rows]) * stride + (stride - 1) / 2
+    return Peaks(scores, centres + np.column_stack([right, down]), sizes)

@@ -6,7 +6,7 @@ A box is x, y and size in pixels. All distances between boxes are counted in the
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,6 +14,33 @@ from kinesic.core.recording import Image
 from kinesic.models.card import log_odds
 
 SeenT = TypeVar("SeenT", bound=Image, contravariant=True)
+
+
+class Detections(NamedTuple):
+    """The finder's candidates."""
+
+    scores: np.ndarray
+    """(candidates,), from 0 to 1."""
+    boxes: np.ndarray
+    """(candidates, 3)."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thresholds:
+    """When a subject is believed. Scores are the finder's, and `evidence` is in log odds."""
+
+    least_score: float = 0.3
+    """Weaker finds can confirm a subject who is followed, but not start one."""
+    company_score_margin: float = 0.0
+    """Added to that while somebody is followed, whose hands make most of the weak finds."""
+    least_evidence: float
+    """For a new subject."""
+    company_evidence_margin: float = 0.0
+    """Added to that beside somebody who is already believed."""
+    trial_evidence_margin: float = 0.0
+    """Taken from it in a recording, where the whole track is judged afterwards."""
+    least_evidence_to_stay: float = -np.inf
+    """Below it, a subject who was believed has gone."""
 
 
 @dataclass(frozen=True)
@@ -51,16 +78,10 @@ class Estimates:
 
 class Estimator(ABC, Generic[SeenT]):
     value_shape: ClassVar[tuple[int, ...]]
-    least_score: ClassVar[float] = 0.3
-    """Weaker finds can confirm a subject who is followed, but not start one."""
-    company_margin: ClassVar[float] = 0.0
-    """Added to that while somebody is followed, whose hands make most of the weak finds."""
-    least_evidence: ClassVar[float]
-    """What `evidence` must reach for a new subject to be believed."""
+    thresholds: ClassVar[Thresholds]
 
     @abstractmethod
-    def find(self, image: SeenT) -> np.ndarray:
-        """Candidates, as rows of score and box."""
+    def find(self, image: SeenT) -> Detections: ...
 
     @abstractmethod
     def estimate(self, images: Sequence[SeenT], boxes: np.ndarray) -> Estimates:
@@ -72,12 +93,16 @@ class Estimator(ABC, Generic[SeenT]):
 
     @abstractmethod
     def appearance(self, image: SeenT, box: np.ndarray) -> np.ndarray:
-        """Numbers that differ by under one, as a root mean square, for the same subject."""
+        """A vector whose `appearance_distance` is under one for the same subject."""
 
 
-def evidence(score: float, presence: float) -> float:
-    """Both networks' opinions of a candidate, added as log odds."""
-    return float(log_odds(np.array([score, presence])) @ (1.5, 1.0))
+def evidence(score: float, presence: np.ndarray) -> np.ndarray:
+    """The finder's and the pose network's opinions, added as log odds."""
+    return 1.5 * log_odds(np.array(score)) + log_odds(presence)
+
+
+def appearance_distance(a: np.ndarray, b: np.ndarray) -> float:
+    return float(np.sqrt(np.mean((a - b) ** 2)))
 
 
 def box_change(a: np.ndarray, b: np.ndarray) -> np.ndarray:

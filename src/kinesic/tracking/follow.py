@@ -1,97 +1,166 @@
-"""Following everyone: find now and then, and hold each box for a few frames."""
+"""Following everyone: run the finder now and then, and hold each box for a few frames."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic
+from typing import Generic, NamedTuple
 
 import numpy as np
 
-from kinesic.tracking.estimator import Estimates, Estimator, SeenT, box_change, evidence
+from kinesic.tracking.estimator import (
+    Estimates,
+    Estimator,
+    SeenT,
+    appearance_distance,
+    box_change,
+    evidence,
+)
 
 MAX_PEOPLE = 16
 """Followed at once; the finder's surest come first."""
 FIND_SECONDS = 0.5
-_PATIENCE = 4
+_MOST_MISSES = 4
 """Searches in a row that may miss a subject who is still followed."""
-_SLACK = 0.07
+_SCORE_OF_A_MISS = 0.1
+_SCORE_BONUS_AFTER_CUT = 0.15
+
+# In box sizes, as `box_change` counts them.
+_BOX_SLACK = 0.07
 """A box stays put until it is this far off, since moving it would add jitter."""
+_MERGED = 0.3
 _SAME_SUBJECT = 0.45
-_REACH = 1.2
+_CROWDED = 1.0
+"""Nearer to another subject, one's appearance is a mixture of both."""
+_ARMS_REACH = 1.2
 
 
-@dataclass
+@dataclass(eq=False)
 class Subject:
     tracklet: int
     """Numbers an unbroken stretch of following one subject."""
     box: np.ndarray
-    missed: int = 0
+    score: float
+    """The finder's, at the last search."""
+    appearance: np.ndarray
+    misses: int = 0
+
+
+class Followed(NamedTuple):
+    tracklet: int
+    present: np.ndarray
+    """(images,): which of them show the subject."""
+    estimates: Estimates
+    """A row for each of those. `presence` now also counts the finder's opinion."""
 
 
 class Follower(Generic[SeenT]):
-    def __init__(self, estimator: Estimator[SeenT], stills: bool = False) -> None:
-        self.estimator, self.stills = estimator, stills
+    def __init__(
+        self, estimator: Estimator[SeenT], stills: bool = False, on_trial: bool = False
+    ) -> None:
+        """`on_trial` also follows doubtful subjects, for a caller who judges them afterwards."""
+        self.estimator, self.thresholds = estimator, estimator.thresholds
+        self.stills, self.on_trial = stills, on_trial
         self.subjects: list[Subject] = []
         self.next_search = -np.inf
         self._tracklets = 0
 
     def search(self, image: SeenT, cut: bool) -> None:
-        candidates = self.estimator.find(image)
+        scores, boxes = self.estimator.find(image)
         if cut:
             # Whoever is in the same place may be somebody else now: linking decides.
             earlier = [] if self.stills else [subject.box for subject in self.subjects]
-            candidates[:, 0] += 0.15 * _is_among(candidates[:, 1:], earlier)
+            scores = scores + _SCORE_BONUS_AFTER_CUT * _is_among(boxes, earlier)
             self.subjects = []
-        candidates = candidates[np.argsort(-candidates[:, 0], kind="stable")]
         for subject in self.subjects:
-            confirmed = _is_among(candidates[:, 1:], [subject.box]).any()
-            subject.missed = 0 if confirmed else subject.missed + 1
-        self.subjects = [subject for subject in self.subjects if subject.missed <= _PATIENCE]
+            own = scores[_is_among(boxes, [subject.box])]
+            subject.score = own.max(initial=_SCORE_OF_A_MISS)
+            subject.misses = 0 if len(own) else subject.misses + 1
+            if sum(box_change(subject.box, other.box) < _CROWDED for other in self.subjects) == 1:
+                subject.appearance = self.estimator.appearance(image, subject.box)
+        self.subjects = [subject for subject in self.subjects if subject.misses <= _MOST_MISSES]
+        least = self.thresholds.least_score
+        if self.subjects:
+            least += self.thresholds.company_score_margin
         tried: list[np.ndarray] = []
-        least = self.estimator.least_score + self.estimator.company_margin * bool(self.subjects)
-        strong = candidates[candidates[:, 0] >= least]
-        for candidate in strong[: 2 * MAX_PEOPLE]:
-            score, box = candidate[0], candidate[1:]
-            known = [subject.box for subject in self.subjects]
-            if len(known) == MAX_PEOPLE or _is_among(box[None], known + tried)[0]:
-                continue
-            tried.append(box)
-            second_look = self.estimator.confirm(image, box)
-            box, presence = second_look.boxes[0].astype(float), second_look.presence[0]
-            believed = presence > 0.5 and evidence(score, presence) >= self.estimator.least_evidence
-            if believed and not _is_among(box[None], known)[0]:
-                self.subjects.append(Subject(self._tracklets, box))
-                self._tracklets += 1
+        for at in np.argsort(-scores, kind="stable")[: 2 * MAX_PEOPLE].tolist():
+            if scores[at] < least or len(self.subjects) == MAX_PEOPLE:
+                break
+            if not _is_among(boxes[[at]], [subject.box for subject in self.subjects] + tried)[0]:
+                tried.append(boxes[at])
+                self._admit(image, scores[at], boxes[at])
+
+    def _admit(self, image: SeenT, score: float, candidate: np.ndarray) -> None:
+        """Follow a candidate if the pose network sees somebody new there too."""
+        estimates = self.estimator.confirm(image, candidate)
+        box, presence = estimates.boxes[0].astype(float), estimates.presence[0]
+        known = [subject.box for subject in self.subjects]
+        least = self.thresholds.least_evidence
+        if known:
+            least += self.thresholds.company_evidence_margin
+        elif self.on_trial:
+            least -= self.thresholds.trial_evidence_margin
+        if (
+            presence > 0.5
+            and evidence(score, presence) >= least
+            and not _is_among(box[None], known)
+        ):
+            appearance = self.estimator.appearance(image, box)
+            self.subjects.append(Subject(self._tracklets, box, score, appearance))
+            self._tracklets += 1
 
     def columns_beside(self, width: int, columns: int) -> np.ndarray | None:
         """Which of an image's columns hold no subject. None while anyone is lost or in doubt."""
-        if self.next_search == -np.inf or any(subject.missed for subject in self.subjects):
+        if self.next_search == -np.inf or any(subject.misses for subject in self.subjects):
             return None
         x, _, size = np.reshape([subject.box for subject in self.subjects], (-1, 3)).T
         middles = (np.arange(columns)[:, None] + 0.5) * width / columns
-        beside = (np.abs(middles - x) > _REACH * size).all(axis=1)
+        beside = (np.abs(middles - x) > _ARMS_REACH * size).all(axis=1)
         return beside if self.subjects and beside.any() else None
 
-    def follow(self, images: Sequence[SeenT]) -> list[tuple[int, np.ndarray, Estimates]]:
-        """For each subject: the tracklet, which images show them, and what those show."""
-        followed: list[Subject] = []
-        seen = []
-        for subject in self.subjects:
-            estimates = self.estimator.estimate(images, np.tile(subject.box, (len(images), 1)))
-            present = estimates.presence > 0.5
+    def follow(self, images: Sequence[SeenT]) -> list[Followed]:
+        seen = {subject: self._estimate(subject, images) for subject in self.subjects}
+        hidden = self._hide_the_covered(seen, images)
+        followed, self.subjects = [], []
+        for subject, (tracklet, present, estimates) in seen.items():
             if not present.any():
                 self.next_search = -np.inf
                 continue
             estimates = estimates[present]
+            followed.append(Followed(tracklet, present, estimates))
             box = np.append(estimates.boxes[-1, :2], estimates.boxes[:, 2].mean())
-            # When one passes behind another, both boxes settle on the one in front.
-            if any(box_change(box, other.box) < 0.3 for other in followed):
-                continue
-            if box_change(box, subject.box) > _SLACK:
+            if box_change(box, subject.box) > _BOX_SLACK:
                 subject.box = box.astype(float)
-            seen.append((subject.tracklet, present, estimates))
-            followed.append(subject)
-        self.subjects = followed
-        return seen
+            if subject not in hidden:
+                self.subjects.append(subject)
+        return followed
+
+    def _estimate(self, subject: Subject, images: Sequence[SeenT]) -> Followed:
+        """With a row for every image."""
+        estimates = self.estimator.estimate(images, np.tile(subject.box, (len(images), 1)))
+        both = evidence(subject.score, estimates.presence)
+        present = (estimates.presence > 0.5) & (both >= self.thresholds.least_evidence_to_stay)
+        estimates.presence[:] = 1 / (1 + np.exp(self.thresholds.least_evidence - both))
+        return Followed(subject.tracklet, present, estimates)
+
+    def _hide_the_covered(
+        self, seen: dict[Subject, Followed], images: Sequence[SeenT]
+    ) -> set[Subject]:
+        """When one passes behind another, both boxes settle on the one in front.
+
+        Appearance says who that is. The other is not present in those images, and is returned.
+        """
+        hidden = set()
+        for a, b in itertools.combinations(seen, 2):
+            boxes = seen[a].estimates.boxes
+            merged = box_change(boxes, seen[b].estimates.boxes) < _MERGED
+            merged &= seen[a].present & seen[b].present
+            if merged.any():
+                last = np.flatnonzero(merged)[-1]
+                in_front = self.estimator.appearance(images[last], boxes[last].astype(float))
+                behind = max(b, a, key=lambda s: appearance_distance(s.appearance, in_front))
+                seen[behind].present[merged.argmax() :] = False
+                hidden.add(behind)
+        return hidden
 
 
 def _is_among(boxes: np.ndarray, known: list[np.ndarray]) -> np.ndarray:

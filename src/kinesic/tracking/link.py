@@ -1,33 +1,60 @@
-"""Joining tracklets into runs, by place, and runs into people, by their looks."""
+"""Joining tracklets into runs, by place, and runs into people, by their appearance."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from kinesic.tracking.chunks import Sightings
-from kinesic.tracking.estimator import box_change
+from kinesic.tracking.estimator import appearance_distance, box_change
 
-_LONGEST_GAP = 2.0
-"""Seconds out of sight, after which a place says nothing about who is in it."""
-_REMEMBERED = 64
-"""How many recent people a newcomer is compared with."""
+_LONGEST_GAP_SECONDS = 2.0
+"""Out of sight for longer, a place says nothing about who is in it."""
+_REMEMBERED_PEOPLE = 64
+_RECOGNISED_DISTANCE = 0.7
+"""The `appearance_distance` within which a newcomer is somebody who was there before."""
+
+
+@dataclass(frozen=True)
+class _Tolerance:
+    """What may change across a break in following one subject. Shifts are in box sizes."""
+
+    shift: float
+    shift_per_second: float
+    appearance: float
+    same_place_shift: float = 0.0
+    """Nobody else takes over a place as exactly as this, so appearance may differ more."""
+
+
+_SAME_PLACE_APPEARANCE = 3.0
+_NEXT_FRAME = _Tolerance(shift=0.6, shift_per_second=2.0, appearance=np.inf)
+_AFTER_GAP = _Tolerance(shift=0.6, shift_per_second=1.5, appearance=2.0, same_place_shift=0.3)
+_ACROSS_CUT = _Tolerance(shift=0.4, shift_per_second=0.0, appearance=1.5, same_place_shift=0.1)
 
 
 @dataclass(eq=False)
 class Run:
     """One subject, followed without a jump. It goes on through cuts behind an interpreter."""
 
-    parts: list[np.ndarray]
-    """Rows of the sightings, in order of time."""
-    looks: list[np.ndarray]
+    tracklets: list[np.ndarray]
+    """Each one's rows of the sightings, in order of time."""
+    appearances: list[np.ndarray]
 
     @property
     def rows(self) -> np.ndarray:
-        return np.concatenate(self.parts)
+        return np.concatenate(self.tracklets)
 
     @property
-    def look(self) -> np.ndarray:
-        return np.median(self.looks[-16:], axis=0)
+    def first_row(self) -> int:
+        return self.tracklets[0][0]
+
+    @property
+    def last_row(self) -> int:
+        return self.tracklets[-1][-1]
+
+    @property
+    def appearance(self) -> np.ndarray:
+        return np.median(self.appearances[-16:], axis=0)
 
 
 @dataclass(eq=False)
@@ -45,8 +72,9 @@ def rows_by(labels: np.ndarray) -> list[np.ndarray]:
     return np.split(order, np.flatnonzero(np.diff(labels[order])) + 1) if len(order) else []
 
 
-def link(sightings: Sightings) -> list[Identity]:
-    return _identities(_runs(sightings), sightings)
+def link(sightings: Sightings, is_somebody: Callable[[np.ndarray], bool]) -> list[Identity]:
+    """`is_somebody` judges a run by its rows."""
+    return _identities([run for run in _runs(sightings) if is_somebody(run.rows)], sightings)
 
 
 def _runs(sightings: Sightings) -> list[Run]:
@@ -59,18 +87,15 @@ def _runs(sightings: Sightings) -> list[Run]:
             Run([tracklets[at]], [sightings.appearances[sightings.tracklet[tracklets[at][0]]]])
             for at in starting
         ]
-        now = frame[newcomers[0].parts[0][0]]
-        open_runs = [
-            run
-            for run in open_runs
-            if time[max(now - 1, 0)] - time[frame[run.parts[-1][-1]]] <= _LONGEST_GAP
-        ]
-        ended = [run for run in open_runs if frame[run.parts[-1][-1]] < now]
+        now = frame[newcomers[0].first_row]
+        earliest = time[max(now - 1, 0)] - _LONGEST_GAP_SECONDS
+        open_runs = [run for run in open_runs if time[frame[run.last_row]] >= earliest]
+        ended = [run for run in open_runs if frame[run.last_row] < now]
         pairs = [(_cost(run, new, sightings), run, new) for run in ended for new in newcomers]
         for cost, run, new in sorted(pairs, key=lambda pair: pair[0]):
-            if cost < 1 and run in ended and new in newcomers:
-                run.parts += new.parts
-                run.looks += new.looks
+            if cost < np.inf and run in ended and new in newcomers:
+                run.tracklets += new.tracklets
+                run.appearances += new.appearances
                 ended.remove(run)
                 newcomers.remove(new)
         runs += newcomers
@@ -79,19 +104,24 @@ def _runs(sightings: Sightings) -> list[Run]:
 
 
 def _cost(run: Run, new: Run, sightings: Sightings) -> float:
-    """Under 1 if `new` can be the same subject going on."""
-    last, first = run.parts[-1][-1], new.parts[0][0]
-    before, after = sightings.frame[last], sightings.frame[first]
+    """Infinite if `new` cannot be the same subject going on."""
+    before, after = sightings.frame[run.last_row], sightings.frame[new.first_row]
     timeline, boxes = sightings.timeline, sightings.estimates.boxes
-    moved = float(box_change(boxes[last], boxes[first]))
-    unlike = _unlikeness(run.look, new.look)
-    gap = timeline.time[after] - timeline.time[before]
     if timeline.shot[before] != timeline.shot[after]:
-        # Nobody else takes over a pose to within a tenth of its size.
-        return max(moved / 0.4, unlike / (3 if moved < 0.1 else 1.5))
-    if after == before + 1:
-        return moved / (0.6 + 2 * gap)
-    return max(moved / (0.6 + 1.5 * gap), unlike / (3 if moved < 0.3 else 2))
+        tolerance = _ACROSS_CUT
+    else:
+        tolerance = _NEXT_FRAME if after == before + 1 else _AFTER_GAP
+    shift = float(box_change(boxes[run.last_row], boxes[new.first_row]))
+    distance = appearance_distance(run.appearance, new.appearance)
+    gap = timeline.time[after] - timeline.time[before]
+    most_shift = tolerance.shift + tolerance.shift_per_second * gap
+    same_place = shift < tolerance.same_place_shift
+    if shift >= most_shift or distance >= (
+        _SAME_PLACE_APPEARANCE if same_place else tolerance.appearance
+    ):
+        return np.inf
+    # Where two have crossed, both places fit, and appearance decides.
+    return shift / most_shift + distance
 
 
 def _identities(runs: list[Run], sightings: Sightings) -> list[Identity]:
@@ -99,21 +129,17 @@ def _identities(runs: list[Run], sightings: Sightings) -> list[Identity]:
     people: list[Identity] = []
     recent: dict[Identity, np.ndarray] = {}
     for run in runs:
-        look, start = run.look, frame[run.parts[0][0]]
-        away = [person for person in recent if frame[person.runs[-1].parts[-1][-1]] < start]
-        unlike = [_unlikeness(recent[person], look) for person in away]
-        if away and min(unlike) < 0.7:
-            person = away[int(np.argmin(unlike))]
+        appearance, start = run.appearance, frame[run.first_row]
+        away = [person for person in recent if frame[person.runs[-1].last_row] < start]
+        distances = [appearance_distance(recent[person], appearance) for person in away]
+        if away and min(distances) < _RECOGNISED_DISTANCE:
+            person = away[int(np.argmin(distances))]
             del recent[person]
         else:
             person = Identity()
             people.append(person)
         person.runs.append(run)
-        recent[person] = look
-        if len(recent) > _REMEMBERED:
+        recent[person] = appearance
+        if len(recent) > _REMEMBERED_PEOPLE:
             del recent[next(iter(recent))]
     return people
-
-
-def _unlikeness(a: np.ndarray, b: np.ndarray) -> float:
-    return float(np.sqrt(np.mean((a - b) ** 2)))

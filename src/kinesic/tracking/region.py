@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
 
+import numpy as np
+
 from kinesic.core.errors import KinesicError
 from kinesic.core.parse import parse_numbers
 from kinesic.core.warp import Size
@@ -28,6 +30,12 @@ class Region:
         """Left, top, right and bottom in a picture of this size."""
         width, height = size if max(astuple(self)) <= 1 else (1, 1)
         return self.left * width, self.top * height, self.right * width, self.bottom * height
+
+    def holds(self, points: np.ndarray, size: Size) -> np.ndarray:
+        """For (points, 2). A point outside the picture counts as one at its edge."""
+        left, top, right, bottom = self.pixels(size)
+        x, y = points.clip(0, np.subtract(size, 1)).T
+        return (left <= x) & (x < right) & (top <= y) & (y < bottom)
 
     def check_overlaps(self, size: Size) -> None:
         left, top, _, _ = self.pixels(size)

@@ -51,14 +51,14 @@ class ChunkResult:
 def sight(
     estimator: Estimator[SeenT], stills: bool, frames: Iterable[Frame[SeenT]], faults: list[Fault]
 ) -> Packed:
-    follower = Follower(estimator, stills)
+    follower = Follower(estimator, stills, on_trial=not stills)
     times: list[float] = []
     changes: list[float] = []
     files, sizes, first, last = [], [], None, None
     searched, trusted_until = None, -np.inf
     block: dict[int, SeenT] = {}
     rows: list[tuple[np.ndarray, np.ndarray, Estimates]] = []
-    looks = defaultdict(list)
+    appearances = defaultdict(list)
 
     def follow_block() -> None:
         for tracklet, present, estimates in follower.follow(list(block.values())):
@@ -88,10 +88,13 @@ def sight(
             due = beside is None or differs_in(beside, searched, thumbnail)
         if cut or due:
             follower.search(frame.image, cut)
-            searched, trusted_until = thumbnail, frame.time + _TRUST_SECONDS * bool(number)
-            follower.next_search = frame.time + FIND_SECONDS * bool(number)
+            searched, follower.next_search = thumbnail, frame.time
+            # A chunk's first frame gets a second search, so that one miss costs little.
+            if number:
+                trusted_until = frame.time + _TRUST_SECONDS
+                follower.next_search += FIND_SECONDS
             for subject in follower.subjects:
-                looks[subject.tracklet].append(estimator.appearance(frame.image, subject.box))
+                appearances[subject.tracklet].append(subject.appearance)
         block[number] = frame.image
     if block:
         follow_block()
@@ -101,7 +104,7 @@ def sight(
         ends=np.array([] if first is None else [first, last], np.uint8),
         frame=np.concatenate([np.zeros(0, int), *(row[0] for row in rows)]),
         tracklet=np.concatenate([np.zeros(0, int), *(row[1] for row in rows)]),
-        appearances=np.array([np.median(own, axis=0) for own in looks.values()]),
+        appearances=np.array([np.median(own, axis=0) for own in appearances.values()]),
         estimates=Estimates.joined([row[2] for row in rows], estimator.value_shape),
         files=files if stills else [],
         sizes=np.array(sizes if stills else [], int).reshape(-1, 2),

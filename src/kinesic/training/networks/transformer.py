@@ -1,6 +1,6 @@
 """A trunk on DINOv2's small vision transformer: too slow to ship, but a good teacher."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,9 +9,6 @@ from kinesic.core.errors import needs_extra
 from kinesic.training.engine.recipe import NetworkShape
 from kinesic.training.networks.layers import STRIDE, convolution, normalised
 from kinesic.training.networks.pretrained import Pretrained
-
-if TYPE_CHECKING:
-    from transformers import Dinov2Model
 
 _WIDTH, _HEADS, _PATCH_PIXELS, _PRETRAINED_PIXELS = 384, 6, 14, 518
 _LAST_LAYER_RATE_SCALE, _LAYER_DECAY = 0.1, 0.8
@@ -42,7 +39,7 @@ class _Dino(Pretrained):
         super().take({f"model.{name}": value for name, value in own.items()})
 
 
-def _dinov2(pixels: int, weights: dict[str, Tensor] | None = None) -> "Dinov2Model":
+def _dinov2(pixels: int, weights: dict[str, Tensor] | None = None) -> Any:
     with needs_extra("train"):
         from transformers import Dinov2Config, Dinov2Model
 
@@ -54,9 +51,10 @@ def _dinov2(pixels: int, weights: dict[str, Tensor] | None = None) -> "Dinov2Mod
     )
     if weights is None:
         return Dinov2Model(config)
-    model, report = Dinov2Model.from_pretrained(
+    loaded: Any = Dinov2Model.from_pretrained(
         None, config=config, state_dict=weights, output_loading_info=True
     )
+    model, report = loaded
     if report["missing_keys"]:
         raise KeyError(report["missing_keys"])
     return model

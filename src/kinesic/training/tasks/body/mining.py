@@ -23,12 +23,13 @@ def false_finds(finder_file: Path, backgrounds: Backgrounds) -> WeightedSampler[
     finder, pool = PersonFinder(Model.open("body-finder", finder_file)), backgrounds.pool
     weights: dict[FalseFind, float] = {}
     for file in backgrounds.files.items:
-        found = finder(Picture.from_rgb(backgrounds.read(file)))
-        weights |= {FalseFind(file, row[1:]): row[0] ** 2 for row in found}
+        for score, box in zip(*finder(Picture.from_rgb(backgrounds.read(file))), strict=True):
+            weights[FalseFind(file, box)] = score**2
     boxed = {p.picture: p for p in pool.trained.items if p.picture.other_people is not None}
     for person in boxed.values():
-        found = finder(Picture.from_rgb(pool.pixels(person)[0]))
-        weights |= {FalseFind(person, r[1:]): r[0] ** 2 for r in found if _is_nobody(r[1:], person)}
+        for score, box in zip(*finder(Picture.from_rgb(pool.pixels(person)[0])), strict=True):
+            if _is_nobody(box, person):
+                weights[FalseFind(person, box)] = score**2
     return WeightedSampler(weights)
 
 
