@@ -23,7 +23,7 @@ def find_signers(frames: SignerFrames, video: Broadcast, numbers: Iterable[int])
     """In each of these frames, the detection nearest the signer's usual box, or else that box."""
     usual, signers = _usual_box(frames.finder, video), []
     for number in numbers:
-        _, boxes = _detect(frames.finder, frames.picture(video, number))
+        _, boxes = frames.finder(frames.picture(video, number))
         change = box_change(boxes, usual)
         is_found = change.min(initial=np.inf) < _MAX_STRAY_WIDTHS
         signers.append(Signer(video, number, boxes[change.argmin()] if is_found else usual))
@@ -32,15 +32,9 @@ def find_signers(frames: SignerFrames, video: Broadcast, numbers: Iterable[int])
 
 def _usual_box(finder: PersonFinder, video: Broadcast) -> np.ndarray:
     """The median of the cluster of detections that has the highest total score."""
-    found = [_detect(finder, picture) for picture in sample_pictures(video, _SAMPLED_FRAMES)]
+    found = [finder(picture) for picture in sample_pictures(video, _SAMPLED_FRAMES)]
     scores, boxes = map(np.concatenate, zip(*found, strict=True))
     if not len(boxes):
         raise KinesicError(f"nobody is found in the frames of {video.folder}")
     near = box_change(boxes[:, None], boxes) < _SAME_PLACE_WIDTHS
     return np.median(boxes[near[np.argmax(near @ scores)]], axis=0)
-
-
-def _detect(finder: PersonFinder, picture: Picture) -> tuple[np.ndarray, np.ndarray]:
-    """Scores (people,) and boxes (people, 3)."""
-    found = finder(picture)
-    return found[:, 0], found[:, 1:]

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 from kinesic.training.networks.pretrained import Pretrained
@@ -23,6 +24,14 @@ _STAGES = (
 )
 
 
+class _FullPrecisionConv2d(nn.Conv2d):
+    """For strided depthwise layers, whose bf16 gradients take a CPU twenty times as long."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        with torch.autocast(input.device.type, enabled=False):
+            return super().forward(input.float()).to(input.dtype)
+
+
 def _layer(
     inputs: int,
     outputs: int,
@@ -35,7 +44,10 @@ def _layer(
 ) -> nn.Sequential:
     groups = inputs if depthwise else 1
     layer = nn.Sequential()
-    layer.conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+    convolution = _FullPrecisionConv2d if depthwise and stride > 1 else nn.Conv2d
+    layer.conv = convolution(
+        inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False
+    )
     # PyTorch takes longer over depthwise kernels' gradients on a CPU than over all the rest.
     layer.conv.requires_grad_(not depthwise)
     layer.add_module(norm_name, nn.BatchNorm2d(outputs))
