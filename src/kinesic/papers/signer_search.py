@@ -10,7 +10,6 @@ import numpy as np
 
 from kinesic.body.find import PersonFinder
 from kinesic.core.errors import KinesicError
-from kinesic.core.picture import Picture
 from kinesic.datasets.bbc_pose import Broadcast
 from kinesic.tracking.estimator import box_change
 from kinesic.training.tasks.papers.signer_frames import Signer, SignerFrames, sample_pictures
