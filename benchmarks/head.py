@@ -10,12 +10,12 @@ import numpy as np
 from measure import KINESIC, cost_of, run, show
 
 import kinesic
+from kinesic.core.channels import NOSE_TIP
 from kinesic.core.rotation import angle_between
 from kinesic.core.warp import inside
 from kinesic.datasets.biwi import biwi_recordings
 from kinesic.evaluate.head_report import evaluate_heads
 from kinesic.evaluate.head_score import mean_of
-from kinesic.head.crop import NOSE_TIP
 from kinesic.head.estimators import open_head_estimator
 from kinesic.io.depth.biwi import read_biwi_depth
 from kinesic.synth.depth_set import SceneSet

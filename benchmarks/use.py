@@ -15,7 +15,7 @@ from kinesic.analysis.measures import events_of
 from kinesic.analysis.motion import motions_in
 from kinesic.evaluate.events import matched
 from kinesic.io.video_writer import write_video
-from kinesic.results.base import Timeline
+from kinesic.results.timeline import Timeline
 from kinesic.synth.performance import SIZE, Performance
 
 MINUTE = "video/val/one_minute.mp4"
@@ -52,8 +52,8 @@ def viewer(setup):
         Timeline(frames, (frames / minute.timeline.rate).round(6), 0 * frames),
         frames,
         0 * frames,
-        {name: np.concatenate([values] * 60) for name, values in minute.row_fields.items()},
-        replace(minute.about, source=str(video)),
+        {name: series[frames % len(minute.frame)] for name, series in minute.series.items()},
+        replace(minute.metadata, source=str(video)),
     )
     with sync_playwright() as playwright:
         offline = ["--disable-background-networking", "--disable-component-update"]

@@ -1,10 +1,13 @@
 import os
 import signal
+import socket
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from support import toy_part
 from support.clips import demo_pictures, encode
+from support.resume import chunk_counter
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -26,3 +29,26 @@ def shared():
 def clip(tmp_path_factory):
     """Six seconds of the drawn figure, in two chunks."""
     return encode(tmp_path_factory.mktemp("clip") / "clip.mp4", demo_pictures(), sound=True)
+
+
+@pytest.fixture
+def chunks_worked(monkeypatch):
+    return chunk_counter(monkeypatch)
+
+
+@pytest.fixture
+def receiver():
+    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as own:
+        own.bind(("127.0.0.1", 0))
+        own.settimeout(5)
+        yield own
+
+
+@pytest.fixture(scope="module")
+def toy_model(tmp_path_factory):
+    """Lets the toy part find its model, and lets other processes import the part."""
+    model = toy_part.write_model(tmp_path_factory.mktemp("toy") / "toy.onnx")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv(toy_part.MODEL_VARIABLE, str(model))
+        patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+        yield

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from kinesic.core.camera import Camera
-from kinesic.core.errors import DamagedRecordingWarning
+from kinesic.core.errors import DamagedRecordingWarning, naming_keywords
 from kinesic.io.depth.extrinsics import Extrinsics
 from kinesic.io.depth.intrinsics import Intrinsics
 from kinesic.io.sources import InputPaths, existing_paths
@@ -15,11 +15,11 @@ from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.job import Job
 from kinesic.live.trackers import BodyTracker, HeadTracker
-from kinesic.results.base import Tracks
-from kinesic.results.body import BodyTracks
+from kinesic.parts.registry import PARTS, channels_of, parts_named
 from kinesic.results.formats.choose import read_tracks
-from kinesic.results.formats.known import Known
-from kinesic.results.head import HeadTracks
+from kinesic.results.formats.hints import ReadHints
+from kinesic.results.tracks import Tracks
+from kinesic.results.views import BodyTracks, HeadTracks, TracksView, view_of
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.region import GivenRegion, region_from
 
@@ -35,6 +35,7 @@ __all__ = [
 ]
 
 
+@naming_keywords()
 def track_body(
     source: InputPaths,
     *,
@@ -47,6 +48,7 @@ def track_body(
     region: GivenRegion = None,
     raw: bool = False,
     mirrored: bool = False,
+    parts: Sequence[str] = (),
     model: str | os.PathLike[str] | None = None,
     finder: str | os.PathLike[str] | None = None,
     threads: int | None = None,
@@ -55,9 +57,36 @@ def track_body(
 ) -> BodyTracks:
     """Track the upper body in a video, a folder of frames, or unrelated pictures.
 
-    The options are those of `kinesic body`. `progress` is called with the frames done and the
-    frames in all. Bad input raises `KinesicError`; a damaged recording gives what could be read,
-    with a `DamagedRecordingWarning`.
+    Args:
+        source: A video, a folder, or a list of pictures.
+        start: Begin at this second. Frame numbers and times stay those of the whole recording.
+        end: Stop before this second.
+        fps: The rate of a folder of frames.
+        stills: Treat the pictures or frames as unrelated.
+        people: "main" for the main person and those who stay with them, or "all" to add
+            passers-by.
+        person: Keep only this person, as numbered by `people="all"`.
+        region: Left, top, right and bottom of the part of the picture whose occupant is person 0.
+            In pixels, or in fractions of the picture if all four are at most 1.
+        raw: Do not smooth, repair or fill.
+        mirrored: Whether the footage is a mirror image, as selfies often are.
+        parts: The names of parts to track as well.
+        model: "accurate" for the slower and better one, or a pose model of your own.
+        finder: A finder model of your own.
+        threads: By default one for each core, up to 8. The result does not depend on it.
+        device: "cpu", or "cuda" for a GPU through PyTorch.
+        progress: Called from any thread with the frames done and the frames in all.
+
+    Returns:
+        The tracks. From a damaged recording they hold what could be read, and a
+        `DamagedRecordingWarning` is given.
+
+    Raises:
+        KinesicError: If the input or a keyword cannot be used.
+
+    Example:
+        >>> tracks = kinesic.track_body("talk.mp4", start=10, end=70)
+        >>> wrist = tracks.xy[:, 0, tracks.joints.index("right_wrist")]
     """
     options = Options(
         start=start,
@@ -77,10 +106,12 @@ def track_body(
         finder=finder,
         device=device,
         mirrored=mirrored,
+        parts=parts_named(parts),
     )
     return cast(BodyTracks, _run(job, progress))
 
 
+@naming_keywords()
 def track_head(
     source: InputPaths,
     *,
@@ -106,8 +137,43 @@ def track_head(
 ) -> HeadTracks:
     """Track heads in a depth recording, or in a list of them from several sensors.
 
-    The options are those of `kinesic head`. `zero` is True for the resting pose, or a span in
-    seconds. Errors, damage and `progress` are as for `track_body`.
+    Args:
+        source: A depth video, bag or folder, or a list with one for each sensor.
+        start: Begin at this second. Frame numbers and times stay those of the whole recording.
+        end: Stop before this second.
+        fps: The rate of a folder of frames.
+        stills: Treat the pictures or frames as unrelated.
+        people: "main" for the main person and those who stay with them, or "all" to add
+            passers-by.
+        person: Keep only this person, as numbered by `people="all"`.
+        region: Left, top, right and bottom of the part of the picture whose occupant is person 0.
+            In pixels, or in fractions of the picture if all four are at most 1.
+        raw: Do not smooth, repair or fill.
+        zero: True to give poses relative to each person's resting pose, or a span in seconds
+            whose mean pose is zero.
+        intrinsics: A `Camera`, a tuple of fx, fy, cx and cy, or a file; or a list with one for
+            each sensor. By default, the recording's own.
+        depth_unit: Millimetres in one stored unit.
+        topic: The depth topic, for a bag with several.
+        extrinsics: A file, or a 4x4 matrix from each sensor's frame to the world's. By default
+            they are estimated from the head.
+        offsets: For each recording, the second at which it began.
+        model: "accurate" to fit each frame to the person's own head, or a pose model of your own.
+        finder: A finder model of your own.
+        threads: By default one for each core, up to 8. The result does not depend on it.
+        device: "cpu", or "cuda" for a GPU through PyTorch.
+        progress: Called from any thread with the frames done and the frames in all.
+
+    Returns:
+        The tracks. From a damaged recording they hold what could be read, and a
+        `DamagedRecordingWarning` is given.
+
+    Raises:
+        KinesicError: If the input or a keyword cannot be used.
+
+    Example:
+        >>> heads = kinesic.track_head("drive.mkv", zero=True)
+        >>> yaw = heads.angles[:, 0, 0]
     """
     options = Options(
         start=start,
@@ -136,15 +202,43 @@ def track_head(
     return cast(HeadTracks, _run(job, progress))
 
 
-def load(path: str | os.PathLike[str], *, fps: float | None = None) -> Tracks:
-    """Read saved tracks. `fps` is for the formats that have no times."""
-    return read_tracks(existing_paths(Path(path))[0], Known(fps=fps))
+@naming_keywords()
+def load(
+    path: str | os.PathLike[str],
+    *,
+    fps: float | None = None,
+    recording: str | os.PathLike[str] | None = None,
+    size: tuple[int, int] | None = None,
+) -> TracksView:
+    """Read saved tracks, kinesic's own or another tracker's. No corrections are applied.
+
+    Args:
+        path: A .csv, .npz, .parquet or .pose file, or OpenPose's folder.
+        fps: The rate, for a format that has no times.
+        recording: The footage, to take those times from instead.
+        size: The picture's width and height. A CSV lacks it, and saving as .pose needs it.
+
+    Returns:
+        `BodyTracks` or `HeadTracks`, by what the file holds.
+
+    Raises:
+        KinesicError: If the file holds no tracks, or comes from a newer kinesic.
+
+    Example:
+        >>> tracks = kinesic.load("openpose-json", fps=25)
+    """
+    footage = None if recording is None else existing_paths(recording)[0]
+    hints = ReadHints(recording=footage, fps=fps, part_channels=channels_of(PARTS))
+    tracks = view_of(read_tracks(existing_paths(Path(path))[0], hints))
+    if size is None and hints.opened and not min(tracks.metadata.size):
+        size = hints.opened.size
+    return tracks.with_metadata(size=tuple(size)) if size else tracks
 
 
 def _run(job: Job, progress: Progress | None) -> Tracks:
     with job.open() as recordings:
         tracks = job.track(recordings, progress)
     if tracks.damage:
-        message = f"{tracks.about.source}: {'; '.join(tracks.damage[:5])}"
-        warnings.warn(message, DamagedRecordingWarning, stacklevel=3)
+        message = f"{tracks.metadata.source}: {'; '.join(tracks.damage[:5])}"
+        warnings.warn(message, DamagedRecordingWarning, stacklevel=4)
     return tracks

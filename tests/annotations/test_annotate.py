@@ -22,7 +22,7 @@ def folder(tmp_path):
     (tmp_path / "out").mkdir()
     (tmp_path / "media" / VIDEO).write_bytes(b"only linked")
     tracks = performed(PERFORMANCE, 25)
-    tracks.row_fields["xy"][:5] = tracks.row_fields["confidence"][:5] = np.nan
+    tracks.series["body"].values[:5] = tracks.series["body"].confidence[:5] = np.nan
     tracks.save(tmp_path / "talk.npz")
     return tmp_path
 

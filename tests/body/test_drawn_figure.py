@@ -71,7 +71,7 @@ def test_a_folder_is_read_in_natural_order(tmp_path):
     save_all(tmp_path, demo_pictures()[:36:3])
     tracks = kinesic.track_body(tmp_path, fps=RATE / 3)
     assert (errors(tracks.xy[:, 0], tracks.time) < WITHIN).all()
-    with pytest.raises(kinesic.KinesicError, match="--fps"):
+    with pytest.raises(kinesic.KinesicError, match="fps=, or stills=True"):
         kinesic.track_body(tmp_path)
 
 

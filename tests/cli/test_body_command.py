@@ -6,12 +6,13 @@ import av
 import numpy as np
 import pandas as pd
 import pytest
-from support.clips import ACTOR, demo_pictures, encode, read_all
+from PIL import Image
+from support.clips import ACTOR, SIZE, demo_pictures, encode, read_all
 from support.commands import assert_refused, kinesic
 
-from kinesic.body.draw import LEFT, RIGHT
 from kinesic.core.skeleton import WRISTS
-from kinesic.synth.gesture_clip import Actor
+from kinesic.results.draw import LEFT, RIGHT
+from kinesic.synth.gesture_clip import Actor, studio
 
 
 def test_demo(tmp_path):
@@ -81,3 +82,14 @@ def test_a_terminal_gets_a_progress_bar(clip, tmp_path):
     os.close(ours)
     assert b"150/150" in shown
     assert b"left" in shown
+
+
+def test_masks_are_white_on_the_person_and_replace_only_their_own(clip, tmp_path):
+    arguments = "body", clip, "--start", 1, "--end", 1.1, "--masks", "masks"
+    assert kinesic(*arguments, cwd=tmp_path).returncode == 0
+    assert sorted(os.listdir(tmp_path / "masks")) == ["000025.png", "000026.png", "000027.png"]
+    mask = np.array(Image.open(tmp_path / "masks/000025.png")) > 127
+    drawn = (demo_pictures()[25] != studio(SIZE)).any(axis=-1)
+    assert (mask & drawn).sum() > 0.7 * (mask | drawn).sum()
+    (tmp_path / "masks/notes.txt").write_text("mine")
+    assert_refused(kinesic(*arguments, "--overwrite", cwd=tmp_path), "notes.txt")

@@ -5,10 +5,10 @@ import pandas as pd
 from support.commands import kinesic as run
 
 import kinesic
+from kinesic.core.channels import NOSE_TIP
 from kinesic.datasets.biwi import biwi_recordings
 from kinesic.evaluate.head_report import evaluate_heads
 from kinesic.evaluate.head_score import mean_of
-from kinesic.head.crop import NOSE_TIP
 from kinesic.head.estimators import open_head_estimator
 
 

@@ -8,8 +8,8 @@ from support.commands import kinesic as run
 from support.depth import LENS, RATE, SITTER, pose_errors, sitter_frames, write_folder
 
 import kinesic
+from kinesic.core.channels import NOSE_TIP
 from kinesic.core.rotation import angle_between, from_angles, nearest_rotation, rigid
-from kinesic.head.crop import NOSE_TIP
 from kinesic.synth.head_clip import CAMERA, HeadClip, record, sensor_around
 
 TIMES = np.arange(6 * RATE) / RATE
@@ -86,7 +86,7 @@ def test_lens_distortion_is_applied(tmp_path):
 @pytest.mark.parametrize("unit", [0.2, 0.25])
 def test_a_unit_that_makes_giants_is_refused(tmp_path, unit):
     write_folder(tmp_path, [sitter_frames()[0] * round(1 / unit)])
-    with pytest.raises(kinesic.KinesicError, match="--depth-unit"):
+    with pytest.raises(kinesic.KinesicError, match="depth_unit="):
         kinesic.track_head(tmp_path)
     assert pose_errors(kinesic.track_head(tmp_path, depth_unit=unit), TRUTH[:1])[1] < 10
 

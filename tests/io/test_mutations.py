@@ -78,7 +78,7 @@ READERS = {
     ),
     "corrections.json": (
         lambda path: corrections.write_corrections(
-            path, [corrections.moved(TRACKS, 0, 1, 2, (3, 4))]
+            path, [corrections.moved(TRACKS, 0, 1, "right_eye", (3, 4))]
         ),
         lambda path: corrections.corrected(TRACKS, corrections.read_corrections(path)),
     ),

@@ -1,5 +1,6 @@
 """A real Ray cluster of two nodes, and a real S3 server."""
 
+import json
 import os
 import secrets
 import signal
@@ -11,11 +12,20 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 from support.clips import demo_pictures, encode
 from support.commands import assert_refused, kinesic, needs, start
+from support.depth import LENS, RATE, sitter_frames, write_folder
 from support.isolated import isolated
+from support.toy_part import Toy
 
+from kinesic.jobs.body_job import BodyJob
+from kinesic.jobs.head_job import HeadJob
+from kinesic.jobs.outputs import Output
+from kinesic.jobs.run import Watcher, run
 from kinesic.jobs.storage import location
+from kinesic.tracking.options import Options
+from kinesic.tracking.stage import Stage
 
 ADDRESS, S3_PORT = "127.0.0.1:6379", 8333
 
@@ -48,7 +58,7 @@ def ray_node(*arguments):
 def is_tracking(node):
     try:
         return any(
-            "ray::_sight" in " ".join(own.cmdline()) for own in node.children(recursive=True)
+            "ray::_run_chunks" in " ".join(own.cmdline()) for own in node.children(recursive=True)
         )
     except psutil.Error:
         return False
@@ -124,3 +134,21 @@ def test_a_node_dies_and_the_bytes_are_those_of_a_local_run(tmp_path):
     assert (bucket / "one.csv").read_bytes() == expected
     assert_refused(kinesic(*single), "--overwrite")
     assert not list(Path(scratch.name).glob("kinesic-*"))
+
+
+@isolated
+def test_every_stage_of_heads_and_parts_runs_on_the_cluster(clip, tmp_path, toy_model, monkeypatch):
+    os.environ.update(RAY_AUTH_MODE="token", RAY_AUTH_TOKEN=secrets.token_hex(16))
+    ray_node("--head", "--port=6379", "--include-dashboard=false")
+    monkeypatch.chdir(tmp_path)
+    write_folder(tmp_path / "depth", sitter_frames()[10:30], lens=None)
+    Path("lens.json").write_text(json.dumps(LENS))
+    heads = HeadJob((Path("depth"),), fps=RATE, model="accurate", intrinsics="lens.json")
+    bodies = BodyJob((clip,), Options(start=3.8, end=4.2), parts=(Toy,))
+    for job in (heads, bodies):
+        with job.open() as recordings, monkeypatch.context() as patch:
+            local = job.track(recordings)
+            patch.setattr(Stage, "run_chunk", lambda *_: pytest.fail("a chunk ran locally"))
+            output = Output(tmp_path / f"{job.kind}.npz")
+            assert run(job, recordings, [output], False, Watcher(), ADDRESS) == local
+        assert local.row_is_seen.all()

@@ -9,14 +9,13 @@ import pytest
 from support.clips import demo_pictures, encode
 from support.commands import assert_refused, kinesic
 from support.depth import RATE, sitter_frames, write_folder
+from support.resume import Stop
 
 from kinesic.io import frame_files
 from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.journal import Journal
-from kinesic.jobs.outputs import Output
-from kinesic.jobs.run import Watcher, run
-from kinesic.tracking import chunks
+from kinesic.jobs.run import Watcher
 from kinesic.tracking.options import Options
 
 DIE_AFTER = """
@@ -87,29 +86,6 @@ def test_a_full_disk_loses_nothing(tmp_path, long_clip, unbroken, room):
     assert "Traceback" not in full.stderr
     assert kinesic(*arguments, cwd=tmp_path).returncode == 0
     assert contents(tmp_path) == unbroken
-
-
-class Stop(Watcher):
-    def tracked(self, tracks):
-        raise KeyboardInterrupt
-
-
-@pytest.fixture
-def chunks_worked(monkeypatch):
-    """Runs a job, and counts the chunks that it does not take from earlier work."""
-    worked, work_on = [], chunks.work_on
-    monkeypatch.setattr(chunks, "work_on", lambda *a: worked.append(a[1]) or work_on(*a))
-
-    def count(job, output, watcher):
-        worked.clear()
-        with job.open() as recordings:
-            try:
-                run(job, recordings, [Output(output)], True, watcher)
-            except KeyboardInterrupt:
-                assert isinstance(watcher, Stop)
-        return len(worked)
-
-    return count
 
 
 def test_only_the_same_input_and_settings_take_up_old_work(tmp_path, clip, chunks_worked):

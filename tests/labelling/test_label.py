@@ -14,7 +14,7 @@ from kinesic.io.pictures import read_picture
 from kinesic.io.video import VideoFile
 from kinesic.labelling import teacher
 from kinesic.labelling.select import select_diverse, trusted_labels, unflipped
-from kinesic.results.base import About
+from kinesic.results.metadata import Metadata
 
 TIME = np.arange(150) / RATE
 TRUTH = np.array([ACTOR.joints(time) for time in TIME])
@@ -94,7 +94,7 @@ def test_our_teacher_writes_a_set_with_neighbours_masks_and_its_name(clip, tmp_p
     [("a.csv", "csv"), ("a.csv", "deeplabcut"), ("a.pose", "pose"), ("a", "openpose")],
 )
 def test_another_trackers_file_can_teach(clip, tmp_path, name, form):
-    tracks = replace(bodies(TIME, TRUTH), about=About("clip.mp4", SIZE, ""))
+    tracks = replace(bodies(TIME, TRUTH), metadata=Metadata("clip.mp4", SIZE, ""))
     tracks.save(tmp_path / name, format=form)
     result = kinesic("label", clip, "--teacher", name, "-o", "set", "--most", 5, cwd=tmp_path)
     assert result.returncode == 0, result.stderr

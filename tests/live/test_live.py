@@ -14,20 +14,14 @@ from support.depth import RATE as DEPTH_RATE
 
 import kinesic
 from kinesic.analysis.zones import Zones
+from kinesic.core.channels import HEAD
 from kinesic.core.rotation import angle_between, from_angles
+from kinesic.core.series import Series
 from kinesic.live.filter import OneEuro
 from kinesic.live.newest import Newest
-from kinesic.live.trackers import HeadPose
+from kinesic.live.pose import Pose
 from kinesic.live.watch import Watch
 from kinesic.synth.gesture_clip import studio
-
-
-@pytest.fixture
-def receiver():
-    with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as own:
-        own.bind(("127.0.0.1", 0))
-        own.settimeout(5)
-        yield own
 
 
 def test_bodies_frame_by_frame():
@@ -92,7 +86,7 @@ def test_a_long_look_away_is_announced_while_it_lasts():
     for time in np.arange(0, 9, 0.1):
         rotation = from_angles(30, -15, 0) @ from_angles(50 * (4 < time < 7.05), 0, 0)
         attention = watch.update(
-            time, [] if time > 8.5 else [HeadPose(0, np.zeros(3), rotation, 1)]
+            time, [] if time > 8.5 else [Pose(0, {"head": Series.measured(HEAD, rotation, 1.0)})]
         )
         events += [(name, round(time, 1)) for name, _, _ in attention.events]
         zones += [attention.zone] * (attention.zone not in zones[-1:])

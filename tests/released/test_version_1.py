@@ -43,10 +43,10 @@ def test_tracks_are_written_again_as_they_were(tmp_path, name):
     assert (tmp_path / "a.csv").read_bytes() == (FILES / f"{name}.csv").read_bytes()
     tracks.save(tmp_path / "a.npz")
     assert kinesic.load(tmp_path / "a.npz") == tracks
-    assert (tracks.about.model, tracks.about.size) == (
+    assert (tracks.metadata.model, tracks.metadata.size) == (
         ("head-pose", (480, 360)) if name == "head" else ("body-pose", (320, 180))
     )
-    assert tracks.about == kinesic.load(FILES / f"{name}.parquet").about
+    assert tracks.metadata == kinesic.load(FILES / f"{name}.parquet").metadata
 
 
 def test_corrections_give_the_same_table(tmp_path):
@@ -58,7 +58,8 @@ def test_corrections_give_the_same_table(tmp_path):
 def test_zones_and_a_stored_zero_give_the_same_glances(tmp_path):
     road, console = Zone("road", True, radius=18), Zone("console", False, (20, 50), (10, 45))
     mirror = Zone("mirror", True, centre=(-40, -10), radius=8)
-    assert Zones.read(zones := FILES / "zones.toml") == Zones((road, console, mirror), 1.5)
+    zones = FILES / "zones.toml"
+    assert Zones.read(zones) == Zones((road, console, mirror), 1.5)
     command("attention", FILES / "head.npz", "--zones", zones, "-o", tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_bytes() == (FILES / "glances.csv").read_bytes()
 

@@ -34,7 +34,7 @@ def turning():
 
 
 def assert_same(read, written, names=("time", "confidence", "filled", "shot", "people")):
-    for name in (*names, "xy" if written.kind == "body" else "rotation"):
+    for name in (*names, "xy" if hasattr(written, "xy") else "rotation"):
         np.testing.assert_allclose(getattr(read, name), getattr(written, name), atol=1e-3)
 
 
@@ -55,7 +55,7 @@ SAVED_AS = {
 @pytest.mark.parametrize("how", SAVED_AS)
 def test_our_csv_survives_a_spreadsheet(tmp_path, tracks, turning, how):
     for written in (tracks, turning):
-        written.save(path := tmp_path / f"{written.kind}.csv")
+        written.save(path := tmp_path / f"{written.main_channel}.csv")
         path.write_text(SAVED_AS[how](path.read_text()), newline="")
         assert_same(kinesic.load(path), written)
 
@@ -77,10 +77,10 @@ def test_a_spoilt_csv_names_its_fault(tmp_path, tracks, old, new, cause):
 
 def test_parquet(tmp_path, tracks, turning):
     for written in (tracks, turning):
-        written.save(path := tmp_path / f"{written.kind}.parquet")
+        written.save(path := tmp_path / f"{written.main_channel}.parquet")
         pandas.testing.assert_frame_equal(pandas.read_parquet(path), written.to_dataframe())
         assert_same(kinesic.load(path), written)
-        assert kinesic.load(path).about == written.about
+        assert kinesic.load(path).metadata == written.metadata
 
 
 def test_pose(tmp_path, tracks):
@@ -118,7 +118,7 @@ def test_openpose(tmp_path, tracks):
         pose.body.data.filled(np.nan)[:, :, place], tracks.xy[:, :, LEFT_WRIST], atol=1e-3
     )
     assert_same(kinesic.load(tmp_path / "json", fps=25), tracks, ("time", "confidence"))
-    with pytest.raises(kinesic.KinesicError, match="--fps"):
+    with pytest.raises(kinesic.KinesicError, match="pass fps=, or its recording="):
         kinesic.load(tmp_path / "json")
     (tmp_path / "json" / "notes.txt").write_text("mine")
     with pytest.raises(kinesic.KinesicError, match=r"notes\.txt"):
@@ -178,7 +178,7 @@ def test_openface(tmp_path, turning):
         "XYZ", seen[["pose_Rx", "pose_Ry", "pose_Rz"]].to_numpy(copy=True)
     ).as_matrix()
     np.testing.assert_allclose(rotation, turning.rotation[seen.index, 0], atol=2e-4)
-    with pytest.raises(kinesic.KinesicError, match="does not hold head"):
+    with pytest.raises(kinesic.KinesicError, match="is for points"):
         turning.save(tmp_path / "a.pose")
 
 
@@ -186,7 +186,7 @@ def test_convert_applies_corrections_once_however_often_it_runs(tmp_path, tracks
     tracks.save(tmp_path / "talk.npz")
     edits = [
         corrections.swapped(tracks, 1, 2, 4),
-        corrections.moved(tracks, 0, 3, LEFT_WRIST, (7, 9)),
+        corrections.moved(tracks, 0, 3, "left_wrist", (7, 9)),
     ]
     corrections.write_corrections(tmp_path / "talk.corrections.json", edits)
     assert "Applied" in command("convert", "talk.npz", "-o", "talk.csv", cwd=tmp_path).stderr
@@ -202,3 +202,15 @@ def test_convert_applies_corrections_once_however_often_it_runs(tmp_path, tracks
     other = replace(tracks, timeline=replace(tracks.timeline, time=tracks.time * 2))
     with pytest.raises(kinesic.KinesicError, match="other frame times"):
         corrections.corrected(other, edits)
+
+
+def test_load_takes_what_a_format_lacks_from_its_keywords(tmp_path, tracks, clip):
+    tracks.save(tmp_path / "a.csv", format="deeplabcut")
+    read = kinesic.load(tmp_path / "a.csv", recording=clip)
+    assert_same(read, tracks, ("time",))
+    assert read.metadata.size == (480, 272)
+    with pytest.raises(kinesic.KinesicError, match="recording= or size="):
+        kinesic.load(tmp_path / "a.csv", fps=25).save(tmp_path / "a.pose")
+    kinesic.load(tmp_path / "a.csv", fps=25, size=(640, 360)).save(tmp_path / "a.pose")
+    with pytest.raises(kinesic.KinesicError, match="pass overwrite=True to"):
+        tracks.save(tmp_path / "a.pose")

@@ -8,11 +8,15 @@ from hypothesis import strategies as st
 
 import kinesic
 from kinesic import BodyTracks, HeadTracks, KinesicError
+from kinesic.core.channels import BODY, HEAD, HEAD_CHANNELS, HEAD_POSITION
 from kinesic.core.rotation import from_angles
+from kinesic.core.series import Series
 from kinesic.io.archive import read_archive, write_archive
-from kinesic.results.base import About, Piece, Timeline
+from kinesic.results.metadata import Metadata
+from kinesic.results.timeline import Timeline
+from kinesic.results.tracks import Segment
 
-ABOUT = About("talk.mp4", (640, 360), "body-pose", ("at 1.00 s: damaged data",))
+METADATA = Metadata("talk.mp4", (640, 360), "body-pose", ("at 1.00 s: damaged data",))
 
 
 def some_tracks(seed=0, files=None):
@@ -21,13 +25,15 @@ def some_tracks(seed=0, files=None):
         np.arange(10, 14), np.array([0.4, 0.44, 0.5, 0.52]), np.zeros(4, int), files
     )
 
-    def piece(person, frames):
+    def segment(person, frames):
         joints = rng.uniform(0, 1, (len(frames), 11, 3)).astype(np.float32)
         joints[:, 7] = np.nan
-        fields = {"xy": 600 * joints[..., :2], "confidence": joints[..., 2]}
-        return Piece(person, np.array(frames), fields | {"filled": joints[..., 2] < 0.2})
+        series = Series(BODY, 600 * joints[..., :2], joints[..., 2], joints[..., 2] < 0.2)
+        return Segment(person, np.array(frames), [series])
 
-    return BodyTracks.from_pieces(timeline, [piece(3, [1, 2]), piece(0, [0, 1])], 0, ABOUT)
+    return BodyTracks.from_segments(
+        timeline, [BODY], [segment(3, [1, 2]), segment(0, [0, 1])], METADATA
+    )
 
 
 def test_every_frame_has_a_row_and_what_is_not_seen_is_empty(tmp_path):
@@ -49,14 +55,19 @@ def test_saves_and_loads_without_loss(tmp_path_factory, seed, files):
     tracks.save(path)
     loaded = kinesic.load(path)
     assert loaded == tracks != some_tracks(seed + 1, files)
-    assert (loaded.files, loaded.about) == (files, ABOUT)
+    assert (loaded.files, loaded.metadata) == (files, METADATA)
     np.testing.assert_array_equal(loaded.xy, tracks.xy)
 
 
 def test_head_columns(tmp_path):
-    fields = {"position": [[1, 2, 900]], "rotation": [from_angles(30, -10, 5)], "confidence": [0.5]}
+    series = [
+        Series.measured(HEAD_POSITION, [[1, 2, 900]], [0.5]),
+        Series.measured(HEAD, [from_angles(30, -10, 5)], [0.5]),
+    ]
     timeline = Timeline(np.arange(2), np.array([0, 0.04]), np.zeros(2, int))
-    tracks = HeadTracks.from_pieces(timeline, [Piece(0, np.array([0]), fields)], 0, ABOUT)
+    tracks = HeadTracks.from_segments(
+        timeline, HEAD_CHANNELS, [Segment(0, np.array([0]), series)], METADATA
+    )
     tracks.save(tmp_path / "a.csv")
     assert (tmp_path / "a.csv").read_text().splitlines() == [
         "frame,time,person,x,y,z,yaw,pitch,roll,confidence,filled,shot",
@@ -92,4 +103,21 @@ def test_refuses_to_replace_and_to_read_the_unknown(tmp_path):
         kinesic.load(path)
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(KinesicError, match=r"not a \.npz file"):
+        kinesic.load(path)
+
+
+def test_arrays_keep_the_names_of_version_1_beside_the_schema(tmp_path):
+    (tracks := some_tracks()).save(tmp_path / "a.npz")
+    header, arrays = read_archive(tmp_path / "a.npz")
+    assert header["channels"][0]["schema"]["skeleton"]["names"] == list(tracks.joints)
+    assert {"xy", "confidence", "filled"} <= set(arrays)
+
+
+@pytest.mark.parametrize("change", [{"names": ["=1+1", *"abcdefghij"]}, {"edges": [[0, 11]]}])
+def test_a_schema_that_makes_no_sense_is_refused(tmp_path, change):
+    some_tracks().save(path := tmp_path / "a.npz")
+    header, arrays = read_archive(path)
+    header["channels"][0]["schema"]["skeleton"] |= change
+    write_archive(path, header, arrays)
+    with pytest.raises(KinesicError, match="does not hold kinesic tracks"):
         kinesic.load(path)

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 
-def kinesic(*arguments, cwd=None):
-    command = [sys.executable, "-m", "kinesic", *map(str, arguments)]
+def kinesic(*arguments, cwd=None, module="kinesic"):
+    command = [sys.executable, "-m", module, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, cwd=cwd, timeout=600)
 
 

@@ -2,10 +2,13 @@
 
 import numpy as np
 
+from kinesic.core.channels import BODY, HEAD, HEAD_CHANNELS, HEAD_POSITION
 from kinesic.core.rotation import from_angle_rows
-from kinesic.results.base import About, Piece, Timeline
-from kinesic.results.body import BodyTracks
-from kinesic.results.head import HeadTracks
+from kinesic.core.series import Series
+from kinesic.results.metadata import Metadata
+from kinesic.results.timeline import Timeline
+from kinesic.results.tracks import Segment
+from kinesic.results.views import BodyTracks, HeadTracks
 from kinesic.synth.figure import pose_from
 from kinesic.synth.gesture_clip import REST
 
@@ -20,13 +23,14 @@ def timeline(time, shot=None):
 
 def bodies(time, *people, filled=None, shot=None, source="talk.mp4"):
     """Each person is (frames, joints, 2)."""
-    pieces = []
+    segments = []
     for person, xy in enumerate(people):
         xy = np.array(xy, np.float32)
         flags = np.zeros(xy.shape[:2], bool) if filled is None else filled
-        fields = {"xy": xy, "confidence": 0.875 + 0 * xy[..., 0], "filled": flags}
-        pieces.append(Piece(person, np.arange(len(time)), fields))
-    return BodyTracks.from_pieces(timeline(time, shot), pieces, 0, About(source, (640, 360), "m"))
+        joints = Series(BODY, xy, 0.875 + 0 * xy[..., 0], flags)
+        segments.append(Segment(person, np.arange(len(time)), [joints]))
+    metadata = Metadata(source, (640, 360), "m")
+    return BodyTracks.from_segments(timeline(time, shot), [BODY], segments, metadata)
 
 
 def standing(frames, width=100):
@@ -36,14 +40,15 @@ def standing(frames, width=100):
 def heads(time, angles, tilt=None):
     rotation = from_angle_rows(np.array(angles, float))
     unseen = 0 * rotation[:, 0, 0]
-    fields = {
-        "position": unseen[:, None] + (10, -20, 900),
-        "rotation": rotation if tilt is None else tilt @ rotation,
-        "confidence": unseen + 0.75,
-        "filled": np.zeros(len(time), bool),
-    }
-    pieces = [Piece(0, np.arange(len(time)), fields)]
-    return HeadTracks.from_pieces(timeline(time), pieces, 0, About("drive.mkv", (640, 480), "m"))
+    series = [
+        Series.measured(HEAD_POSITION, unseen[:, None] + (10, -20, 900), unseen + 0.75),
+        Series.measured(HEAD, rotation if tilt is None else tilt @ rotation, unseen + 0.75),
+    ]
+    segments, metadata = (
+        [Segment(0, np.arange(len(time)), series)],
+        Metadata("drive.mkv", (640, 480), "m"),
+    )
+    return HeadTracks.from_segments(timeline(time), HEAD_CHANNELS, segments, metadata)
 
 
 def performed(performance, rate):

@@ -4,8 +4,8 @@ import pytest
 from support.commands import assert_refused, kinesic
 
 from kinesic import Camera
+from kinesic.core.channels import NOSE_TIP
 from kinesic.core.rotation import from_angles, rigid, to_angles
-from kinesic.head.crop import NOSE_TIP
 from kinesic.synth.depth_set import SceneSet
 from kinesic.synth.ict import load_ict
 from kinesic.synth.raster import CUBE, CYLINDER, SPHERE

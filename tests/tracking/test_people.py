@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from kinesic import KinesicError
-from kinesic.results.base import Timeline
+from kinesic.results.timeline import Timeline
 from kinesic.tracking.chunks import Sightings
 from kinesic.tracking.estimator import Estimates
 from kinesic.tracking.options import Options

@@ -3,14 +3,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinesic.body.smooth import smooth_joints
+from kinesic.body.track import series_of
+from kinesic.core.channels import HEAD
 from kinesic.core.rotation import angle_between, from_angles
+from kinesic.core.series import Series
 from kinesic.core.skeleton import WRISTS
-from kinesic.head.pose import packed, rotation_of
-from kinesic.head.smooth import smooth_poses
 from kinesic.synth.gesture_clip import Actor
 from kinesic.tracking.cuts import find_cuts
 from kinesic.tracking.smooth import fill_gaps, smoothed
+from kinesic.tracking.smooth_series import smooth_series
 
 WIDTH = 96
 
@@ -25,7 +26,7 @@ def performance(rate, noise=0.0):
 @pytest.mark.parametrize("rate", [25, 60])
 def test_calms_rest_and_keeps_peaks_without_lag(rate):
     time, truth, joints = performance(rate, noise=0.6)
-    smooth_joints(time, joints, WIDTH)
+    smooth_series(time, series_of(joints), WIDTH)
     resting = joints[time < 2, WRISTS[0], :2]
     assert np.diff(resting, axis=0).std() < 0.15 * 0.6 * 2**0.5
     speed, true_speed = (
@@ -40,9 +41,9 @@ def test_repairs_one_frame_swaps():
     time, truth, joints = performance(30)
     for frame in (10, 12, 45):
         joints[frame, WRISTS] = joints[frame, WRISTS[::-1]]
-    filled = smooth_joints(time, joints, WIDTH)
+    smooth_series(time, series := series_of(joints), WIDTH)
     assert np.abs(joints[..., :2] - truth).max() < 0.04 * WIDTH
-    assert not filled.any()
+    assert not series.filled.any()
 
 
 @pytest.mark.parametrize(("rate", "longest"), [(25, 5), (30, 6), (60, 12)])
@@ -85,10 +86,10 @@ def test_heads_are_smoothed_through_the_profile_where_angles_jump():
     rng, time = np.random.default_rng(0), np.arange(90) / 30
     truth = np.array([from_angles(70 + 13 * moment, 0, 0) for moment in time])
     noisy = truth @ [from_angles(*rng.normal(0, 0.8, 3)) for _ in time]
-    poses = packed(noisy, np.zeros((90, 3)), np.full(90, 0.8))
-    poses[45:48] = np.nan
-    assert np.flatnonzero(smooth_poses(time, poses)).tolist() == [45, 46, 47]
-    result = rotation_of(poses)
+    series = Series.measured(HEAD, result := noisy.copy(), np.full(90, 0.8))
+    series[45:48] = Series.empty(HEAD, 3)
+    smooth_series(time, series)
+    assert np.flatnonzero(series.filled).tolist() == [45, 46, 47]
     assert angle_between(result, truth).mean() < 0.55 * angle_between(noisy, truth).mean()
     np.testing.assert_allclose(np.linalg.det(result), 1, atol=1e-5)
 

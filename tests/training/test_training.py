@@ -7,8 +7,8 @@ from support.commands import assert_refused, kinesic
 from support.sets import write_coco
 
 from kinesic import KinesicError
+from kinesic.core.channels import NOSE_TIP
 from kinesic.core.skeleton import NOSE, WRISTS
-from kinesic.head.crop import NOSE_TIP
 from kinesic.models.model import WEIGHTS, Model
 from kinesic.training.engine import loop
 from kinesic.training.engine.checkpoint import Checkpoint

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.clips import RATE, encode
+from support.clips import RATE, SIZE, encode
 from support.commands import kinesic as command
 from support.commands import needs, start
 from support.depth import RATE as DEPTH_RATE
@@ -16,6 +16,7 @@ from support.depth import SITTER, sitter_frames, write_folder
 from support.tracks import bodies, heads, standing
 
 import kinesic
+from kinesic.results.corrections import read_corrections
 
 NAME, FRAMES = "<img src=x onerror=alert(1)>", 130
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -139,6 +140,24 @@ def test_depth_is_shown_with_the_heads_pose(browser, tmp_path):
             f"Yaw{SITTER.angles(time[-1])[0]:.1f}°"
         )
         expect(page.locator("#swap")).to_be_hidden()
+
+
+def test_a_part_is_shown_and_can_be_corrected(browser, clip, tmp_path, toy_model):
+    arguments = "--part", "toy", "--end", 0.4, "-o", tmp_path / "a.npz"
+    command("body", clip, *arguments, module="support.toy_part")
+    claw = kinesic.load(tmp_path / "a.npz").series["right_claw"].values[0, 2, :2]
+    with page_of(browser, tmp_path / "a.npz", "--corrections", tmp_path / "c.json") as page:
+        expect(page.locator("#readout li").first).to_have_text("Head yaw30.0°")
+        expect(page.locator("#readout")).to_contain_text("Face conf0.50")
+        page.mouse.move(*on_page(page, claw, SIZE))
+        page.mouse.down()
+        expect(page.locator("#readout .chosen")).to_have_text("Right claw 20.75")
+        page.mouse.move(*on_page(page, (40, 200), SIZE), steps=2)
+        page.mouse.up()
+        expect(page.locator("#readout .chosen")).to_have_text("Right claw 21.00")
+    (edit,) = read_corrections(tmp_path / "c.json")
+    assert edit.joints == ["right_claw_2"]
+    np.testing.assert_allclose(edit.values[0, 0, :2], (40, 200), atol=1)
 
 
 def test_the_server_is_closed_to_others(clip, tmp_path):

@@ -8,6 +8,7 @@ import numpy as np
 from kinesic.analysis.events import Event, runs_of
 from kinesic.analysis.motion import Motion
 from kinesic.analysis.zones import UNKNOWN, Zones
+from kinesic.core.channels import HEAD
 from kinesic.head.zero import resting_rotation
 
 ATTENTION_TIERS = ["glances", "look_away"]
@@ -58,8 +59,8 @@ class Attention:
 
 def attention_of(motion: Motion, zones: Zones, is_zeroed: bool = False) -> Attention:
     """Ahead is the resting direction, unless the tracks have a zero of their own."""
-    is_zeroed |= str(motion.person) in motion.tracks.about.frames.get("zero", {})
-    rotation = motion.measured("rotation")
+    is_zeroed |= motion.tracks.metadata.is_zeroed(motion.person)
+    rotation = motion.measured(HEAD.name)
     names = zones.names_of(rotation if is_zeroed else resting_rotation(rotation).T @ rotation)
     glances: list[Event] = []
     for run in runs_of(np.ones(len(names), bool), motion.breaks | (names != np.roll(names, 1))):

@@ -3,28 +3,38 @@
 import numpy as np
 
 from kinesic.analysis.events import Event, runs_of
-from kinesic.analysis.motion import BodyMotion, Motion
+from kinesic.analysis.motion import Motion
+from kinesic.core.channels import BODY, Channel, Points
+from kinesic.core.series import Series
 from kinesic.core.skeleton import WRISTS
 
-DOUBTFUL_BELOW = {"body": 0.6, "head": 0.4}
-_JOINED_WITHIN = 0.3
+_JOINED_WITHIN_SECONDS = 0.3
+
+
+def doubtful_below(channel: Channel) -> float:
+    """The confidence under which a value is unsure."""
+    return 0.6 if isinstance(channel, Points) else 0.4
 
 
 def doubtful_frames(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
-    """Where the person is lost, and where a wrist or the head is unsure or filled in."""
-    confidence, filled = motion.field("confidence"), motion.field("filled")
-    lost, unsure = np.isnan(confidence), (confidence < DOUBTFUL_BELOW[motion.tracks.kind]) | filled
-    if isinstance(motion, BodyMotion):
-        unsure |= motion.jumps
-        return lost.all(axis=1), unsure[:, WRISTS].any(axis=1)
-    return lost, unsure
+    """Where the person is lost, and where they are unsure: by the wrists, if there are any."""
+    series = {name: motion.series(name) for name in motion.tracks.series}
+    lost = ~np.any([own.is_seen for own in series.values()], axis=0)
+    if motion.body:
+        return lost, (_is_unsure(series[BODY.name]) | motion.body.jumps)[:, WRISTS].any(axis=1)
+    unsure = [_is_unsure(own).reshape(len(lost), -1) for own in series.values()]
+    return lost, np.any(np.hstack(unsure), axis=1)
+
+
+def _is_unsure(series: Series) -> np.ndarray:
+    return (series.confidence < doubtful_below(series.channel)) | series.filled
 
 
 def doubt_events(motion: Motion) -> list[Event]:
     lost, unsure = doubtful_frames(motion)
     for sure in runs_of(~lost & ~unsure):
         between = sure.start > 0 and sure.stop < len(lost)
-        if between and motion.time[sure.stop] - motion.time[sure.start] < _JOINED_WITHIN:
+        if between and motion.time[sure.stop] - motion.time[sure.start] < _JOINED_WITHIN_SECONDS:
             unsure[sure] = True
     return [
         motion.event("doubtful", "lost" if lost[run].mean() > 0.5 else "unsure", run)

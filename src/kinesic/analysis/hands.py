@@ -1,22 +1,25 @@
-"""When each hand moves, holds and rests. Lengths are in shoulder widths."""
+"""When each hand moves, holds and rests. Speeds are in shoulder widths a second."""
 
 from enum import IntEnum
 
 import numpy as np
 
 from kinesic.analysis.events import Event, runs_of
-from kinesic.analysis.motion import BodyMotion, Hand
+from kinesic.analysis.motion import BodyMotion, JointMotion, Motion
+from kinesic.core.channels import BODY
 from kinesic.core.skeleton import WRISTS
 
 HAND_TIERS = dict(zip(("left_hand", "right_hand"), WRISTS, strict=True))
 HOLD_SPEED, HOLD_SECONDS = 0.4, 0.12
-_LEAST_REACH = 0.12
+_LEAST_REACH_WIDTHS = 0.12
 """Less than this is a twitch, or the tracker's noise."""
-_TAIL_SHARE, _TAIL_SPEED, _LONGEST_TAIL = 0.05, 0.1, 0.2
-_LOW, _CHEST = 1.2, 0.6
+_TAIL_SHARE, _TAIL_SPEED, _LONGEST_TAIL_SECONDS = 0.05, 0.1, 0.2
+"""A movement ends at this share of its peak speed, at this speed, or after this time."""
+_LOW_WIDTHS, _CHEST_WIDTHS = 1.2, 0.6
 """Below the neck."""
-_SETTLED_SECONDS, _SETTLED_HIGH_SECONDS, _NEAR_HOME = 2.5, 8.0, 0.2
-_MOST_HOMES = 200
+_SETTLED_SECONDS, _SETTLED_HIGH_SECONDS, _NEAR_REST_WIDTHS = 2.5, 8.0, 0.2
+_MOST_RESTS = 200
+"""A still is compared with this many resting places before it, and as many after."""
 
 
 class Phase(IntEnum):
@@ -26,8 +29,9 @@ class Phase(IntEnum):
     REST = 3
 
 
-def hand_events(motion: BodyMotion) -> list[Event]:
-    phases = {tier: phases_of(motion, wrist) for tier, wrist in HAND_TIERS.items()}
+def hand_events(body: BodyMotion) -> list[Event]:
+    motion = body.motion
+    phases = {tier: phases_of(body, wrist) for tier, wrist in HAND_TIERS.items()}
     events = [
         motion.event(tier, phase.name.lower(), run)
         for tier, own in phases.items()
@@ -39,28 +43,34 @@ def hand_events(motion: BodyMotion) -> list[Event]:
     return events + [rest for rest in rests if rest.duration >= HOLD_SECONDS - 1e-3]
 
 
-def phases_of(motion: BodyMotion, wrist: int) -> np.ndarray:
+def phases_of(body: BodyMotion, wrist: int) -> np.ndarray:
     """A `Phase` for each frame."""
-    hand = motion.hand(wrist)
+    motion, hand = body.motion, body.joint(wrist)
     seen = np.isfinite(hand.speed)
     moving = np.zeros(len(seen), bool)
     for run in runs_of(seen, motion.breaks):
-        moving[run] = _moving(motion.time[run], motion.ends[run], hand.place[run], hand.speed[run])
+        moving[run] = _moving(
+            motion.time[run], motion.ends[run], hand.position[run], hand.speed[run]
+        )
     still = seen & ~moving
     # A short gap belongs to a phase only if the hand is in that phase on both sides.
-    known = seen | np.isfinite(motion.field("xy")[:, wrist, 0])
+    known = seen | np.isfinite(motion.series(BODY.name).values[:, wrist, 0])
     for gap in runs_of(known & ~seen):
         before, after = gap.start - 1, gap.stop
         if before >= 0 and after < len(seen) and not motion.breaks[gap.start : after + 1].any():
             moving[gap] = moving[before] and moving[after]
-            near = np.linalg.norm(hand.place[before] - hand.place[after]) < _LEAST_REACH
+            near = (
+                np.linalg.norm(hand.position[before] - hand.position[after]) < _LEAST_REACH_WIDTHS
+            )
             still[gap] = still[before] and still[after] and near
     phases = moving * np.int8(Phase.MOVEMENT)
-    _name_stills(motion, hand, runs_of(still, motion.breaks), moving, phases)
+    _classify_stills(motion, hand, runs_of(still, motion.breaks), moving, phases)
     return phases
 
 
-def _moving(time: np.ndarray, ends: np.ndarray, place: np.ndarray, speed: np.ndarray) -> np.ndarray:
+def _moving(
+    time: np.ndarray, ends: np.ndarray, position: np.ndarray, speed: np.ndarray
+) -> np.ndarray:
     fast = speed >= HOLD_SPEED
     for pause in runs_of(~fast):
         between = pause.start > 0 and pause.stop < len(fast)
@@ -69,15 +79,16 @@ def _moving(time: np.ndarray, ends: np.ndarray, place: np.ndarray, speed: np.nda
     cores = [
         run
         for run in runs_of(fast)
-        if np.hypot(*np.ptp(place[max(run.start - 1, 0) : run.stop + 1], axis=0)) >= _LEAST_REACH
+        if np.hypot(*np.ptp(position[max(run.start - 1, 0) : run.stop + 1], axis=0))
+        >= _LEAST_REACH_WIDTHS
     ]
     moving = np.zeros(len(fast), bool)
     limits = [0, *(edge for core in cores for edge in (core.start, core.stop)), len(fast)]
-    for at, core in enumerate(cores):
-        # A movement begins and ends slowly: follow its tails down, but leave the hold its middle.
-        room_before, room_after = core.start - limits[2 * at], limits[2 * at + 3] - core.stop
-        first = core.start - room_before // (3 if at else 1)
-        last = core.stop - 1 + room_after // (3 if at + 1 < len(cores) else 1)
+    for index, core in enumerate(cores):
+        # Extend over the slow start and end, but leave the middle third of a hold.
+        room_before, room_after = core.start - limits[2 * index], limits[2 * index + 3] - core.stop
+        first = core.start - room_before // (3 if index else 1)
+        last = core.stop - 1 + room_after // (3 if index + 1 < len(cores) else 1)
         floor = max(_TAIL_SHARE * speed[core].max(), _TAIL_SPEED)
         start = _tail_end(time, speed, range(core.start, first - 1, -1), floor)
         stop = _tail_end(time, speed, range(core.stop - 1, last + 1), floor) + 1
@@ -90,34 +101,38 @@ def _tail_end(time: np.ndarray, speed: np.ndarray, outwards: range, floor: float
     for frame in outwards[1:]:
         if (
             not floor < speed[frame] < speed[end]
-            or abs(time[frame] - time[outwards[0]]) > _LONGEST_TAIL
+            or abs(time[frame] - time[outwards[0]]) > _LONGEST_TAIL_SECONDS
         ):
             break
         end = frame
     return end
 
 
-def _name_stills(
-    motion: BodyMotion, hand: Hand, stills: list[slice], moving: np.ndarray, phases: np.ndarray
+def _classify_stills(
+    motion: Motion, hand: JointMotion, stills: list[slice], moving: np.ndarray, phases: np.ndarray
 ) -> None:
     """A still hand rests if it is low, or where it has settled for long in this shot."""
     if not stills:
         return
     seen = np.isfinite(hand.from_neck[:, 0])
     middles = [run.start + np.flatnonzero(seen[run]) for run in stills]
-    places = np.array(
-        [hand.from_neck[at].mean(axis=0) if len(at) else (np.nan,) * 2 for at in middles]
+    positions = np.array(
+        [hand.from_neck[index].mean(axis=0) if len(index) else (np.nan,) * 2 for index in middles]
     )
     seconds = np.array([motion.ends[run.stop - 1] - motion.time[run.start] for run in stills])
     shots = motion.shot[[run.start for run in stills]]
-    settled = seconds >= np.where(places[:, 1] > _CHEST, _SETTLED_SECONDS, _SETTLED_HIGH_SECONDS)
-    homes = np.flatnonzero(settled)
-    for at, run in enumerate(stills):
-        middle = int(np.searchsorted(homes, at))
-        near = homes[max(middle - _MOST_HOMES, 0) : middle + _MOST_HOMES]
-        apart = np.linalg.norm(places[near[shots[near] == shots[at]]] - places[at], axis=1)
+    settled = seconds >= np.where(
+        positions[:, 1] > _CHEST_WIDTHS, _SETTLED_SECONDS, _SETTLED_HIGH_SECONDS
+    )
+    rests = np.flatnonzero(settled)
+    for index, run in enumerate(stills):
+        middle = int(np.searchsorted(rests, index))
+        near = rests[max(middle - _MOST_RESTS, 0) : middle + _MOST_RESTS]
+        apart = np.linalg.norm(
+            positions[near[shots[near] == shots[index]]] - positions[index], axis=1
+        )
         between = run.start > 0 and moving[run.start - 1] and moving[run.stop : run.stop + 1].any()
-        if places[at, 1] >= _LOW or (apart < _NEAR_HOME).any():
+        if positions[index, 1] >= _LOW_WIDTHS or (apart < _NEAR_REST_WIDTHS).any():
             phases[run] = Phase.REST
-        elif np.isfinite(places[at, 1]) and (between or seconds[at] >= HOLD_SECONDS):
+        elif np.isfinite(positions[index, 1]) and (between or seconds[index] >= HOLD_SECONDS):
             phases[run] = Phase.HOLD

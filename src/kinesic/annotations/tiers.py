@@ -8,7 +8,7 @@ import numpy as np
 from kinesic.analysis.attention import ATTENTION_TIERS, attention_of
 from kinesic.analysis.events import Event
 from kinesic.analysis.measures import events_of, speed_curves, tiers_of
-from kinesic.analysis.motion import BodyMotion, Motion
+from kinesic.analysis.motion import Motion
 from kinesic.analysis.zones import Zones
 
 
@@ -36,7 +36,7 @@ class Curve:
     person: int
     name: str
     unit: str
-    places: slice
+    frames: slice
     values: np.ndarray
 
     @property
@@ -52,15 +52,14 @@ class Curve:
 
 def tiers_for(motion: Motion, zones: Zones) -> list[Tier]:
     events, names = events_of(motion), tiers_of(motion)
-    if not isinstance(motion, BodyMotion):
+    if motion.head_rotation is not None:
         events += attention_of(motion, zones).events
         names += ATTENTION_TIERS
     return [Tier(motion.person, name, [e for e in events if e.tier == name]) for name in names]
 
 
 def curves_for(motion: Motion) -> list[Curve]:
-    unit = "shoulder widths/s" if isinstance(motion, BodyMotion) else "degrees/s"
     return [
-        Curve(motion.person, name, unit, motion.places, values)
-        for name, values in speed_curves(motion).items()
+        Curve(motion.person, name, speed.unit, motion.frames, speed.values)
+        for name, speed in speed_curves(motion).items()
     ]

@@ -18,12 +18,12 @@ def write_curves(path: Path, time: np.ndarray, curves: Sequence[Curve]) -> None:
     """No header, and NaN for gaps, since ELAN reads an empty cell as 0."""
     with open(path, "w", newline="") as file:
         for first in range(0, len(time), _ROWS_AT_ONCE):
-            places = np.arange(first, min(first + _ROWS_AT_ONCE, len(time)))
-            block = np.full((len(places), 1 + len(curves)), np.nan)
-            block[:, 0] = time[places]
+            index = np.arange(first, min(first + _ROWS_AT_ONCE, len(time)))
+            block = np.full((len(index), 1 + len(curves)), np.nan)
+            block[:, 0] = time[index]
             for column, curve in enumerate(curves, 1):
-                own = (places >= curve.places.start) & (places < curve.places.stop)
-                block[own, column] = curve.values[places[own] - curve.places.start]
+                own = (index >= curve.frames.start) & (index < curve.frames.stop)
+                block[own, column] = curve.values[index[own] - curve.frames.start]
             line = ",".join(["%.3f"] * block.shape[1]) + "\n"
             file.write((line * len(block) % tuple(block.ravel().tolist())).replace("nan", "NaN"))
 

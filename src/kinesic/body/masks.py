@@ -8,12 +8,13 @@ import numpy as np
 
 from kinesic.body.context import in_context
 from kinesic.body.estimators import AnyBodyEstimator
+from kinesic.core.channels import BODY
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.core.skeleton import box_of
 from kinesic.io.pictures import write_picture
-from kinesic.results.body import BodyTracks
 from kinesic.results.replay import replay
+from kinesic.results.tracks import Tracks
 
 OWN_FILES = r"\d{6,}\.png"
 
@@ -30,12 +31,14 @@ def mask_of(estimator: AnyBodyEstimator, image: Picture, poses: np.ndarray) -> n
 def write_masks(
     folder: Path,
     recording: Recording[Picture],
-    tracks: BodyTracks,
+    tracks: Tracks,
     estimator: AnyBodyEstimator,
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
     """A grey PNG for each frame, named by its number."""
     recording = in_context(recording, estimator.video, tracks.files is not None)
-    for at, image in replay(recording, tracks, progress):
-        mask = mask_of(estimator, image, tracks.row_fields["xy"][tracks.rows_at(at)])
-        write_picture(folder / f"{tracks.frame[at]:06d}.png", mask)
+    for frame_index, image in replay(recording, tracks, progress):
+        mask = mask_of(
+            estimator, image, tracks.series[BODY.name].values[tracks.rows_at(frame_index)]
+        )
+        write_picture(folder / f"{tracks.frame[frame_index]:06d}.png", mask)

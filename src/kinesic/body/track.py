@@ -1,21 +1,24 @@
 """The whole way from a colour recording to body tracks."""
 
-from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from kinesic.body.context import in_context
 from kinesic.body.cues import cues_of
 from kinesic.body.estimators import AnyBodyEstimator
-from kinesic.body.smooth import smooth_joints
+from kinesic.core.channels import BODY
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
-from kinesic.results.base import About, Piece
-from kinesic.results.body import BodyTracks
-from kinesic.tracking.chunks import Sightings, run_chunks
+from kinesic.core.series import Series
+from kinesic.results.metadata import Metadata
+from kinesic.results.tracks import Segment
+from kinesic.results.views import BodyTracks
+from kinesic.tracking.chunks import run_chunks
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.people import number_people
-from kinesic.tracking.stretches import stretches_of
+from kinesic.tracking.smooth_series import smooth_series
+from kinesic.tracking.stretches import Stretch, stretches_of
 
 
 def track(
@@ -24,22 +27,24 @@ def track(
     options: Options,
     progress: Progress | None = None,
 ) -> BodyTracks:
-    sightings = run_chunks(
-        in_context(recording, estimator.video, options.stills), estimator, options, progress
-    )
+    prepare = partial(in_context, video=estimator.video, stills=options.stills)
+    sightings = run_chunks(recording, estimator, options, progress, prepare)
     person = number_people(sightings, options, cues_of(sightings))
-    about = About.of(recording, estimator.pose.card.name, sightings.faults)
-    timeline, pieces = sightings.timeline, list(_pieces(sightings, person, options.raw))
-    # Hours are held no more than twice.
+    metadata = Metadata.of(recording, estimator.pose.card.name, sightings.faults)
+    segments = [_segment(stretch, options.raw) for stretch in stretches_of(sightings, person)]
+    timeline = sightings.timeline
+    # Free the sightings before allocating the tracks.
     del sightings, person
-    return BodyTracks.from_pieces(timeline, pieces, options.person or 0, about)
+    return BodyTracks.from_segments(timeline, [BODY], segments, metadata, options.person or 0)
 
 
-def _pieces(sightings: Sightings, person: np.ndarray, raw: bool) -> Iterator[Piece]:
-    for stretch in stretches_of(sightings, person):
-        joints = stretch.values
-        filled = np.zeros(joints.shape[:2], bool)
-        if not raw and len(joints) > 2:
-            filled = smooth_joints(stretch.time, joints, stretch.size)
-        fields = {"xy": joints[..., :2], "confidence": joints[..., 2], "filled": filled}
-        yield Piece(stretch.person, stretch.frames, fields)
+def _segment(stretch: Stretch, raw: bool) -> Segment:
+    joints = series_of(stretch.values)
+    if not raw:
+        smooth_series(stretch.time, joints, stretch.size)
+    return Segment(stretch.person, stretch.frame_index, [joints])
+
+
+def series_of(values: np.ndarray) -> Series:
+    """The estimator's (..., joints, 3) of x, y and confidence, whose memory it shares."""
+    return Series.measured(BODY, values[..., :2], values[..., 2])

@@ -40,6 +40,7 @@ def command(
     from kinesic.annotations.textgrid import write_textgrid
     from kinesic.annotations.tiers import curves_for, tiers_for
     from kinesic.cli.inputs import Input
+    from kinesic.core.channels import HEAD_POSITION
     from kinesic.io.atomic import atomic_output, check_output
     from kinesic.io.table import write_table
 
@@ -61,11 +62,7 @@ def command(
 
     motions = motions_in(given.tracks)
     tiers = [tier for motion in motions for tier in tiers_for(motion, regions)]
-    video = (
-        given.recording
-        if given.kind == "body" and given.recording and given.recording.is_file()
-        else None
-    )
+    video = given.footage if given.footage and given.footage.is_file() else None
     for path in paths:
         if path in projects:
             curves = [curve for motion in motions for curve in curves_for(motion)]
@@ -80,8 +77,6 @@ def command(
             else:
                 write_textgrid(partial, tiers, max(motion.ends[-1] for motion in motions))
     if projects and video is None and into is None:
-        say(
-            "No video is linked: "
-            + ("pass --recording" if given.kind == "body" else "ELAN cannot play depth")
-        )
+        why = "ELAN cannot play depth" if given.has(HEAD_POSITION) else "pass --recording"
+        say(f"No video is linked: {why}")
     given.finish(written)

@@ -30,10 +30,11 @@ def command(
     from kinesic.analysis.motion import motions_in
     from kinesic.analysis.zones import UNKNOWN, Zones
     from kinesic.cli.inputs import Input
+    from kinesic.core.channels import HEAD
     from kinesic.io.table import check_table, save_table
 
     given, regions = Input(source, fps=fps, person=person, model=model), Zones.read(zones)
-    if given.kind != "head":
+    if not given.has(HEAD):
         raise KinesicError(
             f"attention needs a depth recording or head tracks, and {source} is neither"
         )

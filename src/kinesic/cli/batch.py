@@ -41,6 +41,7 @@ def command(
     region: shared.Region = None,
     raw: shared.Raw = False,
     mirrored: shared.Mirrored = False,
+    parts: shared.Parts = None,
     zero: shared.Zero = None,
     intrinsics: shared.Intrinsics = None,
     depth_unit: shared.DepthUnit = None,
@@ -60,6 +61,7 @@ def command(
     from kinesic.jobs.head_job import HeadJob
     from kinesic.jobs.job import Job
     from kinesic.jobs.storage import location
+    from kinesic.parts.registry import parts_named
     from kinesic.tracking.options import Options
     from kinesic.tracking.region import region_from
 
@@ -81,8 +83,8 @@ def command(
     }
     job: Job
     if kind == Kind.BODY and not any(depth.values()):
-        job = BodyJob((), options, **common, mirrored=mirrored)
-    elif kind == Kind.HEAD and not mirrored:
+        job = BodyJob((), options, **common, mirrored=mirrored, parts=parts_named(parts or ()))
+    elif kind == Kind.HEAD and not (mirrored or parts):
         job = HeadJob((), options, **common, **depth)
     else:
         raise KinesicError("--mirrored is for bodies, and the options about depth are for heads")

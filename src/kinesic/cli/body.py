@@ -24,6 +24,7 @@ def command(
     region: shared.Region = None,
     raw: shared.Raw = False,
     mirrored: shared.Mirrored = False,
+    parts: shared.Parts = None,
     model: shared.Model = None,
     finder: shared.Finder = None,
     threads: shared.Threads = None,
@@ -35,6 +36,7 @@ def command(
     from kinesic.cli.tracking import track_and_write
     from kinesic.jobs.body_job import BodyJob
     from kinesic.jobs.storage import location
+    from kinesic.parts.registry import parts_named
     from kinesic.tracking.options import Options
     from kinesic.tracking.region import region_from
 
@@ -56,5 +58,6 @@ def command(
         finder=finder,
         device=device,
         mirrored=mirrored,
+        parts=parts_named(parts or ()),
     )
     track_and_write(job, output, format, overwrite, ray, masks)

@@ -1,6 +1,5 @@
 """`kinesic convert`."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -35,14 +34,13 @@ def command(
     given = Input(source, recording, corrections, fps, person, model)
     if not (output or format):
         raise KinesicError("say what to write, with -o or --format")
-    paths = list(dict.fromkeys(output or [default_output(given.stem, format, given.kind)]))
+    paths = list(dict.fromkeys(output or [default_output(given.stem, format, given.channels)]))
     for path in paths:
-        checked_format(path, format, given.kind, overwrite, given.files)
+        checked_format(path, format, given.channels, overwrite, given.files)
     if size is None:
         tracks = given.sized_tracks()
     else:
-        about = replace(given.tracks.about, size=shared.size_from(size))
-        tracks = replace(given.tracks, about=about)
+        tracks = given.tracks.with_metadata(size=shared.size_from(size))
     for path in paths:
         write_tracks(tracks, path, format, overwrite, given.files)
     given.finish(paths)

@@ -72,7 +72,7 @@ def command(
         extrinsics=extrinsics,
         offsets=offset,
     )
-    placed = track_and_write(job, output, format, overwrite, ray).about.frames["extrinsics"]
+    placed = track_and_write(job, output, format, overwrite, ray).metadata.frames["extrinsics"]
     if extrinsics is None and len(placed) > 1:
         rounded = [[[round(value, 4) for value in row] for row in matrix] for matrix in placed]
         say(f"Estimated extrinsics: {rounded}")

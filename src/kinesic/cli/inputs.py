@@ -2,25 +2,26 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from kinesic.cli.terminal import progress_bar, say
 from kinesic.cli.tracking import finish, summary, with_corrections
+from kinesic.core.channels import HEAD_POSITION, Channel
 from kinesic.core.errors import KinesicError
-from kinesic.core.recording import Recording
 from kinesic.io.depth.bags import BAG_SUFFIXES
 from kinesic.io.depth.sources import is_depth
-from kinesic.io.sources import VIDEO_SUFFIXES, existing_paths, open_footage
+from kinesic.io.sources import VIDEO_SUFFIXES, existing_paths
 from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.job import Job
-from kinesic.results.base import Tracks
+from kinesic.parts.registry import PARTS, channels_of
 from kinesic.results.corrections import corrections_for
 from kinesic.results.formats.choose import holds_tracks, read_tracks
-from kinesic.results.formats.known import Known
+from kinesic.results.formats.hints import ReadHints, peek_at
+from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Options
 
 
@@ -48,18 +49,27 @@ class Input:
         return self.source.resolve().stem
 
     @cached_property
-    def kind(self) -> str:
+    def channels(self) -> Sequence[Channel]:
+        """Known without tracking."""
         return (
-            self.as_tracked.kind if self.is_saved else "head" if is_depth(self.source) else "body"
+            self.as_tracked.channels if self.is_saved else self.job_for(self.source, None).channels
         )
+
+    def has(self, channel: Channel) -> bool:
+        return any(own.name == channel.name for own in self.channels)
+
+    @cached_property
+    def footage(self) -> Path | None:
+        """The recording, unless it is depth, which is what positions in millimetres come from."""
+        return None if self.has(HEAD_POSITION) else self.recording
 
     @cached_property
     def recording(self) -> Path | None:
         if not self.is_saved:
             return self.source
-        stated = Path(self.as_tracked.about.source)
-        places = [self.named_recording, stated, self.source.parent / stated.name, self._beside]
-        return next((p for p in places if p and p.exists() and not holds_tracks(p)), None)
+        stated = Path(self.as_tracked.metadata.source)
+        candidates = [self.named_recording, stated, self.source.parent / stated.name, self._beside]
+        return next((p for p in candidates if p and p.exists() and not holds_tracks(p)), None)
 
     @cached_property
     def _beside(self) -> Path | None:
@@ -93,12 +103,8 @@ class Input:
 
     def _read(self) -> Tracks:
         recording = self.named_recording or self._beside
-        return read_tracks(self.source, Known(recording, self.fps, self._look_at))
-
-    def _look_at(self, recording: Path) -> Recording[Any]:
-        """Only for its size and times, so a folder of frames needs no rate."""
-        with open_footage(recording, None, stills=True) as opened:
-            return opened
+        hints = ReadHints(recording=recording, fps=self.fps, part_channels=channels_of(PARTS))
+        return read_tracks(self.source, hints)
 
     @cached_property
     def corrections(self) -> Path | None:
@@ -110,10 +116,9 @@ class Input:
 
     def sized_tracks(self) -> Tracks:
         """With the size of the picture, if it can be known."""
-        if min(self.tracks.about.size) or self.recording is None or self.kind == "head":
+        if min(self.tracks.metadata.size) or self.footage is None:
             return self.tracks
-        about = replace(self.tracks.about, size=self._look_at(self.recording).size)
-        return replace(self.tracks, about=about)
+        return self.tracks.with_metadata(size=peek_at(self.footage).size)
 
     def finish(self, written: Sequence[Path]) -> None:
         finish(written, () if self.is_saved else self.tracks.damage, self.source)

@@ -25,6 +25,7 @@ def command(
     zones: shared.Zones = None,
     raw: Annotated[bool, Option("--raw", help="No filter.")] = False,
     mirrored: shared.Mirrored = False,
+    parts: shared.Parts = None,
     fps: shared.Fps = None,
     intrinsics: shared.Intrinsics = None,
     depth_unit: shared.DepthUnit = None,
@@ -34,6 +35,7 @@ def command(
 ) -> None:
     """Track as frames come in, and send the results on."""
     from kinesic.analysis.zones import Zones
+    from kinesic.core.channels import HEAD
     from kinesic.live import senders
     from kinesic.live.newest import Newest
     from kinesic.live.sources import open_source
@@ -41,16 +43,19 @@ def command(
     from kinesic.live.watch import Latencies, Watch
 
     camera = open_source(source, fps, intrinsics[0] if intrinsics else None, depth_unit, topic)
-    if not camera.is_depth and (opentrack or zones):
-        raise KinesicError("--opentrack and --zones need a depth camera or recording")
     tracker = (
         HeadTracker(model=model, raw=raw)
         if camera.is_depth
-        else BodyTracker(model=model, raw=raw, mirrored=mirrored)
+        else BodyTracker(model=model, raw=raw, mirrored=mirrored, parts=parts or ())
     )
-    watch, latencies = Watch(Zones.read(zones)) if camera.is_depth else None, Latencies()
+    has_rotation = any(channel.name == HEAD.name for channel in tracker.channels)
+    if (opentrack or zones) and not has_rotation:
+        raise KinesicError("--opentrack and --zones need a head's rotation, from a depth source")
+    watch, latencies = Watch(Zones.read(zones)) if has_rotation else None, Latencies()
     with ExitStack() as stack:
-        outlets: list[senders.Sender] = [senders.JsonLines()] * (json or not (osc or opentrack))
+        outlets: list[senders.Sender] = []
+        if json or not (osc or opentrack):
+            outlets.append(senders.JsonLines())
         if osc:
             outlets.append(stack.enter_context(closing(senders.Osc(osc))))
         if opentrack:

@@ -66,6 +66,11 @@ Region = Annotated[
         help="Whoever is in this part of the picture is person 0. Pixels, or fractions up to 1.",
     ),
 ]
+Parts = Annotated[
+    list[str] | None,
+    # Hidden while no part ships.
+    Option("--part", metavar="NAME", hidden=True, help="Track this part too. May be repeated."),
+]
 Raw = Annotated[bool, Option("--raw", help="No smoothing, repairing or filling.")]
 Finder = Annotated[Path | None, Option(help="A finder from `kinesic export`, in place of ours.")]
 Threads = Annotated[int | None, Option(help="Default: one a core, up to 8.", show_default=False)]

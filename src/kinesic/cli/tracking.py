@@ -9,15 +9,15 @@ import numpy as np
 import typer
 
 from kinesic.cli.terminal import DAMAGED, progress_bar, say
+from kinesic.core.channels import Channel
 from kinesic.jobs.job import Job
 from kinesic.jobs.outputs import MASKS, Output
-from kinesic.jobs.run import Watcher, cluster_helper, run
+from kinesic.jobs.run import Watcher, run
 from kinesic.jobs.staging import staged
 from kinesic.jobs.storage import is_remote, location
-from kinesic.results.base import Tracks
-from kinesic.results.body import BodyTracks
-from kinesic.results.corrections import corrected, corrections_for, read_corrections
+from kinesic.results.corrections import corrected, corrections_for, points_by_name, read_corrections
 from kinesic.results.formats.choose import format_named
+from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Progress
 
 _MOST_FAULTS_SHOWN = 10
@@ -28,7 +28,7 @@ class _Terminal(Watcher):
         super().__init__(origin)
         self.corrections, self.began, self.is_resumed = corrections, time.perf_counter(), False
 
-    def stage(self, name: str) -> AbstractContextManager[Progress | None]:
+    def progress(self, name: str) -> AbstractContextManager[Progress | None]:
         return progress_bar(name)
 
     def resumed(self) -> None:
@@ -50,24 +50,23 @@ def track_and_write(
 ) -> Tracks:
     source = job.source[0]
     stem = source.stem if is_remote(source) else source.resolve().stem or "tracks"
-    paths = list(map(location, names or ())) or [default_output(stem, format, job.kind)]
+    paths = list(map(location, names or ())) or [default_output(stem, format, job.channels)]
     outputs = [Output.named(path, format) for path in paths]
     outputs += [Output(masks, MASKS)] if masks else []
     as_tracked = job.options.raw or job.options.stills or is_remote(source)
     with staged(job, outputs, overwrite) as local, local.job.open() as recordings:
         watcher = _Terminal(local.origin, None if as_tracked else corrections_for(source))
-        helper = cluster_helper(ray, local.origin)
-        tracks = run(local.job, recordings, local.outputs, overwrite, watcher, helper)
+        tracks = run(local.job, recordings, local.outputs, overwrite, watcher, ray)
     finish([output.path for output in outputs], tracks.damage, source)
     return tracks
 
 
-def default_output(stem: str, format: str | None, kind: str) -> Path:
-    return Path(stem + (format_named(format or "csv", kind).suffix or f"-{format}"))
+def default_output(stem: str, format: str | None, channels: Sequence[Channel]) -> Path:
+    return Path(stem + (format_named(format or "csv", channels).suffix or f"-{format}"))
 
 
 def with_corrections(tracks: Tracks, file: Path | None) -> Tracks:
-    if file is None or not isinstance(tracks, BodyTracks) or not (edits := read_corrections(file)):
+    if file is None or not points_by_name(tracks) or not (edits := read_corrections(file)):
         return tracks
     tracks = corrected(tracks, edits)
     say(f"Applied the corrections in {file}")

@@ -40,10 +40,8 @@ def command(
         if given.recording:
             rate = fps or tracks.timeline.rate if given.recording.is_dir() else None
             job = given.job_for(given.recording, rate)
-            if job.kind != tracks.kind:
-                raise KinesicError(
-                    f"{given.recording} is not the recording of {tracks.kind} tracks"
-                )
+            if not any(map(given.has, job.channels)):
+                raise KinesicError(f"{given.recording} is not the recording of such tracks")
             footage = stack.enter_context(Footage(job.open, tracks.time))
         else:
             say("There is no recording to show: pass --recording")

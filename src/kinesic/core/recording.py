@@ -19,6 +19,9 @@ class Image(Protocol):
     @property
     def size(self) -> Size: ...
 
+    def rgb(self) -> np.ndarray:
+        """New bytes of shape (height, width, 3), to show or to draw on."""
+
     def thumbnail(self) -> np.ndarray:
         """A few thousand bytes that change when the scene does."""
 

@@ -9,13 +9,11 @@ import numpy as np
 
 from kinesic.body.estimators import AnyBodyEstimator
 from kinesic.body.track import track
+from kinesic.core.channels import BODY, Points
 from kinesic.core.errors import KinesicError
-from kinesic.core.skeleton import JOINTS
 from kinesic.io.frame_files import PictureFiles
 from kinesic.io.read_table import read_table
 from kinesic.tracking.options import Options, Progress
-
-_COLUMNS = [f"{joint}_{axis}" for joint in JOINTS for axis in ("x", "y", "conf")]
 
 
 def run_on(
@@ -25,15 +23,17 @@ def run_on(
     tracks = track(recording, estimator, Options(stills=True), progress)
     if tracks.damage:
         raise KinesicError(tracks.damage[0])
-    joints = np.dstack([tracks.row_fields["xy"], tracks.row_fields["confidence"]])
+    joints = tracks.series[BODY.name].xy_confidence()
     return np.split(joints, np.flatnonzero(np.diff(tracks.row_frame)) + 1)
 
 
-def read_predictions(path: Path, files: Sequence[Path]) -> list[np.ndarray]:
+def read_predictions(path: Path, files: Sequence[Path], channel: Points = BODY) -> list[np.ndarray]:
     """Rows find their picture by as much of the end of its path as tells it from the others."""
-    table = read_table(path, ["file", *_COLUMNS])
-    xy = np.full((len(table.rows), len(_COLUMNS)), np.nan)
-    for at, name in enumerate(_COLUMNS):
+    names = channel.skeleton.names
+    columns = [f"{name}_{axis}" for name in names for axis in ("x", "y", "conf")]
+    table = read_table(path, ["file", *columns])
+    xy = np.full((len(table.rows), len(columns)), np.nan)
+    for at, name in enumerate(columns):
         pair = {name} if name.endswith("conf") else {f"{name[:-1]}x", f"{name[:-1]}y"}
         if pair & set(table.names):
             xy[:, at] = table.numbers(name)
@@ -55,7 +55,7 @@ def read_predictions(path: Path, files: Sequence[Path]) -> list[np.ndarray]:
         if not matches:
             raise KinesicError(f"{where} is no picture of the set")
         rows_of[matches[0]].append(row)
-    poses = xy.reshape(-1, len(JOINTS), 3)
+    poses = xy.reshape(-1, len(names), 3)
     return [poses[sorted(rows, key=lambda row: person[row])] for rows in rows_of]
 
 

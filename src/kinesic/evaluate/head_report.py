@@ -30,7 +30,9 @@ def evaluate_heads(
         frames = labelled.frames()
         sparse = len(frames.times) < 2 or np.median(np.diff(frames.times)) > _UNRELATED_SECONDS
         options = Options(stills=stills or bool(sparse))
-        tracks = track([frames], estimator, options, HeadOptions(accurate and not sparse), progress)
+        tracks = track(
+            [frames], estimator, options, HeadOptions(accurate=accurate and not sparse), progress
+        )
         if tracks.damage:
             raise KinesicError(tracks.damage[0])
         truth = np.array([labelled.pose_for(file) for file in frames.files])

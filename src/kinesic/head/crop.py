@@ -11,7 +11,6 @@ from kinesic.core.warp import Size
 
 HEAD_SIZE = 200.0
 """Millimetres: a head's box is as large as this looks at its distance."""
-NOSE_TIP = np.array([0.0, 0.0, -61.0])
 _FAR = 255
 
 

@@ -16,7 +16,7 @@ from kinesic.head.pose import (
     precision_of,
     rotation_of,
 )
-from kinesic.results.base import Timeline
+from kinesic.results.timeline import Timeline
 from kinesic.tracking.chunks import Sightings
 from kinesic.tracking.estimator import Estimates
 from kinesic.tracking.link import rows_by

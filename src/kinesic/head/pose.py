@@ -2,6 +2,9 @@
 
 import numpy as np
 
+from kinesic.core.channels import HEAD, HEAD_POSITION
+from kinesic.core.series import Series
+
 POSE_VALUES = 13
 ROTATION, POSITION, CONFIDENCE = slice(0, 9), slice(9, 12), 12
 _HALF_CONFIDENT_ERROR = 6.0
@@ -29,3 +32,9 @@ def moved(values: np.ndarray, transform: np.ndarray) -> np.ndarray:
     turn, shift = transform[:3, :3], transform[:3, 3]
     position = values[:, POSITION] @ turn.T + shift
     return packed(turn @ rotation_of(values), position, values[:, CONFIDENCE])
+
+
+def series_of(poses: np.ndarray) -> tuple[Series, Series]:
+    """The position and the rotation of (frames, 13), whose values they share."""
+    position = Series.measured(HEAD_POSITION, poses[..., POSITION], poses[..., CONFIDENCE].copy())
+    return position, Series.measured(HEAD, rotation_of(poses), poses[..., CONFIDENCE])

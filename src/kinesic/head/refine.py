@@ -1,20 +1,21 @@
 """The accurate model: fit every frame to a surface of that person's own head."""
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from kinesic.core.depth import DepthImage
-from kinesic.core.recording import Recording
+from kinesic.core.recording import Fault, Frame, Recording
 from kinesic.core.rotation import nearest_rotation, rigid, to_angles
 from kinesic.head.pose import CONFIDENCE, POSITION, ROTATION, precision_of, rotation_of
 from kinesic.head.surface import Surface, points_of_head
 from kinesic.io.archive import Packed
-from kinesic.tracking.chunks import Sightings, map_chunks
+from kinesic.tracking.chunks import Sightings, run_stage
 from kinesic.tracking.link import rows_by
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.people import NOBODY
+from kinesic.tracking.stage import Stage, indexed_images
 
 _LEAST_FRAMES, _GATHERED_FRAMES = 10, 120
 _ROUNDS = 3
@@ -87,21 +88,19 @@ def _visit(
     options: Options,
     progress: Progress | None,
 ) -> Iterator[tuple[int, np.ndarray]]:
-    times = sightings.timeline.time[sightings.frame[rows]]
-    rows_at = {float(times[same[0]]): rows[same].tolist() for same in rows_by(times)}
+    """Run a stage that calls `work` on each of these rows of the sightings, with its image."""
+    rows = rows[np.argsort(sightings.frame[rows], kind="stable")]
+    time, row_frame = sightings.timeline.time, sightings.frame[rows]
 
-    def visit(frames: Iterable, _: list) -> Packed:
+    def visit(chunk: range, frames: Iterator[Frame[DepthImage]], _: list[Fault]) -> Packed:
         results = {
-            row: work(row, frame.image)
-            for frame in frames
-            for row in rows_at.get(float(np.round(frame.time, 6)), ())
-            if frame.image is not None
+            row: work(row, image)
+            for index, image in indexed_images(time, chunk, frames)
+            for row in rows[slice(*np.searchsorted(row_frame, [index, index + 1]))].tolist()
         }
-        header = {
-            "rows": list(results),
-            "ends": np.cumsum(list(map(len, results.values()))).tolist(),
-        }
-        return header, {"values": np.concatenate(list(results.values()) or [np.zeros(0)])}
+        ends = np.cumsum(list(map(len, results.values()))).tolist()
+        values = np.concatenate(list(results.values()) or [np.zeros(0)])
+        return {"rows": list(results), "ends": ends}, {"values": values}
 
-    for header, arrays in map_chunks(recording, work.__name__, visit, options, progress):
+    for header, arrays in run_stage(recording, Stage(work.__name__, visit), options, progress):
         yield from zip(header["rows"], np.split(arrays["values"], header["ends"]), strict=False)

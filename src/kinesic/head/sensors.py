@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any
 
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
@@ -17,7 +16,7 @@ from kinesic.io.sources import InputPaths, existing_paths
 @contextmanager
 def open_sensors(
     source: InputPaths,
-    intrinsics: Intrinsics | list[Intrinsics],
+    intrinsics: list[Intrinsics],
     depth_unit: float | None,
     fps: float | None,
     stills: bool,
@@ -27,15 +26,12 @@ def open_sensors(
     single_frames = all(path.is_file() and path.suffix.lower() in DEPTH_SUFFIXES for path in paths)
     together = single_frames or (stills and all(path.is_dir() for path in paths))
     sensors = [paths] if together else [[path] for path in paths]
-    listed: list[Any] = intrinsics if isinstance(intrinsics, list) else [intrinsics]
-    if numbers := tuple(item for item in listed if isinstance(item, int | float)):
-        listed = [numbers]
-    if len(listed) not in (1, len(sensors)):
+    if len(intrinsics) not in (1, len(sensors)):
         raise KinesicError("give --intrinsics once, or once for each recording")
     with ExitStack() as stack:
         yield [
             stack.enter_context(
                 open_depth(files, Calibration(camera_from(own), depth_unit), fps, stills, topic)
             )
-            for files, own in zip(sensors, listed * len(sensors), strict=False)
+            for files, own in zip(sensors, intrinsics * len(sensors), strict=False)
         ]

@@ -1,34 +1,36 @@
 """The whole way from one or several depth recordings to head tracks."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinesic.core.blocks import blocks
+from kinesic.core.channels import HEAD_CHANNELS
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Fault, Recording
 from kinesic.head import fuse
 from kinesic.head.estimators import AnyHeadEstimator
-from kinesic.head.pose import CONFIDENCE, POSITION, moved, rotation_of
+from kinesic.head.pose import moved, series_of
 from kinesic.head.refine import refine
-from kinesic.head.smooth import smooth_poses
 from kinesic.head.units import check_unit
 from kinesic.head.zero import Zero, check_zero, reference_pose
 from kinesic.io.depth.sources import checked_samples
-from kinesic.results.base import About, Piece
-from kinesic.results.head import HeadTracks
+from kinesic.results.metadata import Metadata
+from kinesic.results.tracks import Segment
+from kinesic.results.views import HeadTracks
 from kinesic.tracking.chunks import Sightings, run_chunks
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.people import chosen, number_people
+from kinesic.tracking.smooth_series import smooth_series
 from kinesic.tracking.stretches import Stretch, stretches_of
 
 _SAME_CLOCK_SECONDS = 600.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class HeadOptions:
     accurate: bool = False
     zero: Zero = False
@@ -63,21 +65,31 @@ def track(
             recordings, estimator, options, head, progress
         )
     stretches = list(stretches_of(sightings, person))
-    filled = [
-        np.zeros(len(s.time), bool)
-        if options.raw or len(s.time) < 3
-        else smooth_poses(s.time, s.values)
-        for s in stretches
-    ]
+    segments = [_segment(stretch, options.raw) for stretch in stretches]
     references = _references(stretches, head.zero)
+    # The segments share the stretches' values, and so move with them.
+    for stretch in stretches:
+        if stretch.person in references:
+            _move(stretch.values, np.linalg.inv(references[stretch.person]))
     name = estimator.pose.card.name + (", accurate" if head.accurate else "")
     frames = {
         "extrinsics": extrinsics.tolist(),
         "zero": {str(number): pose.tolist() for number, pose in references.items()},
     }
-    about = replace(About.of(first, name, sightings.faults), frames=frames)
-    pieces = _pieces(stretches, filled, references)
-    return HeadTracks.from_pieces(sightings.timeline, pieces, options.person or 0, about)
+    metadata = replace(Metadata.of(first, name, sightings.faults), frames=frames)
+    timeline, first_person = sightings.timeline, options.person or 0
+    return HeadTracks.from_segments(timeline, HEAD_CHANNELS, segments, metadata, first_person)
+
+
+def _segment(stretch: Stretch, raw: bool) -> Segment:
+    position, rotation = series_of(stretch.values)
+    if not raw:
+        smooth_series(stretch.time, rotation)
+        # Where the rotation was a glitch, so was the position.
+        glitches = rotation.filled | ~rotation.is_seen
+        position.values[glitches] = position.confidence[glitches] = np.nan
+        smooth_series(stretch.time, position)
+    return Segment(stretch.person, stretch.frame_index, [position, rotation])
 
 
 def _move(poses: np.ndarray, transform: np.ndarray) -> None:
@@ -158,19 +170,3 @@ def _references(stretches: list[Stretch], zero: Zero) -> dict[int, np.ndarray]:
             )
         references[person] = reference
     return references
-
-
-def _pieces(
-    stretches: list[Stretch], filled: list[np.ndarray], references: dict[int, np.ndarray]
-) -> Iterator[Piece]:
-    for stretch, was_filled in zip(stretches, filled, strict=True):
-        poses = stretch.values
-        if stretch.person in references:
-            _move(poses, np.linalg.inv(references[stretch.person]))
-        fields = {
-            "position": poses[:, POSITION],
-            "rotation": rotation_of(poses),
-            "confidence": poses[:, CONFIDENCE],
-            "filled": was_filled,
-        }
-        yield Piece(stretch.person, stretch.frames, fields)

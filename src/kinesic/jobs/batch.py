@@ -8,7 +8,7 @@ from pathlib import Path
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import remove_leftovers
 from kinesic.jobs import storage
-from kinesic.jobs.batch_task import Task, inputs_of, work
+from kinesic.jobs.batch_task import FileTask, work
 from kinesic.jobs.corpus import Item, find_items
 from kinesic.jobs.job import Job
 from kinesic.jobs.journal import Journal
@@ -55,8 +55,8 @@ def run_batch(
         with needs_extra("ray"):
             from kinesic.jobs.cluster import check_address
         check_address(batch.ray)
-    suffix = format_named(batch.format, job.kind).suffix
-    items = find_items(given, job.kind, job.kind == "head" or job.fps is not None, batch.folder)
+    suffix = format_named(batch.format, job.channels).suffix
+    items = find_items(given, job.kind, job.fps is not None, batch.folder)
     items = [item for item in items if batch.shard is None or item.is_in_shard(*batch.shard)]
     settings = job.settings() | {"format": batch.format.lower()}
     with ExitStack() as stack:
@@ -70,7 +70,7 @@ def run_batch(
             storage.check_target(report, batch.overwrite, Path())
         taken = {e.output.casefold(): e.file for e in manifest.entries.values()}
         plans = [_plan(batch, item, suffix, settings, manifest, taken) for item in items]
-        tasks = [plan for plan in plans if isinstance(plan, Task)]
+        tasks = [plan for plan in plans if isinstance(plan, FileTask)]
         refused = [plan for plan in plans if isinstance(plan, Entry)]
         for entry in refused:
             on_entry(entry)
@@ -88,7 +88,7 @@ def run_batch(
 
 def _plan(
     batch: Batch, item: Item, suffix: str, settings: dict, manifest: Manifest, taken: dict[str, str]
-) -> Task | Entry | None:
+) -> FileTask | Entry | None:
     """A task, the entry of a file that is refused, or nothing for one that is finished."""
     earlier = manifest.entries.get(item.name)
     names = [
@@ -102,9 +102,9 @@ def _plan(
     taken[output.casefold()] = item.name
     entry = Entry(item.name, output, settings, thumbnail=f"thumbnails/{digest_of(item.name)}.jpg")
     try:
-        inputs = inputs_of(item.source, batch.job.kind)
+        inputs = [item.source, *batch.job.files_beside(item.source)]
         entry.stamp = storage.stamp(inputs)
-        with storage.reaching(batch.folder):
+        with storage.remote_errors(batch.folder):
             exists = (batch.folder / output).exists()
     except (KinesicError, OSError) as error:
         return replace(entry, state=FAILED, message=str(error))
@@ -122,7 +122,7 @@ def _plan(
         return entry
     manifest.entries[item.name] = entry
     job = replace(batch.job, source=(item.source,))
-    return Task(job, batch.folder, entry, batch.format, exists, batch.ray)
+    return FileTask(job, batch.folder, entry, batch.format, exists, batch.ray)
 
 
 def _is_unchanged(earlier: Entry, entry: Entry, inputs: list[Path]) -> bool:
@@ -133,15 +133,15 @@ def _is_unchanged(earlier: Entry, entry: Entry, inputs: list[Path]) -> bool:
 
 def _work_through(
     batch: Batch,
-    tasks: list[Task],
+    tasks: list[FileTask],
     manifest: Manifest,
     progress: Progress | None,
     on_entry: Callable[[Entry], None],
 ) -> None:
     cores = batch.job.options.threads or available_cores()
     count = max(min(batch.workers or cores, len(tasks)), 1)
-    options = replace(batch.job.options, threads=max(cores // count, 1))
-    tasks = [replace(task, job=replace(task.job, options=options)) for task in tasks]
+    threads = max(cores // count, 1)
+    tasks = [replace(task, job=task.job.with_options(threads=threads)) for task in tasks]
     finished = 0
 
     def on_wait(running: float) -> None:

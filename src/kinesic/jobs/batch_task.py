@@ -8,27 +8,27 @@ import cv2
 import numpy as np
 
 from kinesic.analysis.doubt import doubtful_frames
-from kinesic.analysis.motion import motion_of
+from kinesic.analysis.motion import Motion
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Span
-from kinesic.io.depth.intrinsics import intrinsics_files
 from kinesic.io.pictures import picture_bytes
 from kinesic.jobs import storage
 from kinesic.jobs.job import Job, Recordings
 from kinesic.jobs.manifest import DAMAGED, DONE, FAILED, Entry
 from kinesic.jobs.outputs import Output
-from kinesic.jobs.run import Watcher, cluster_helper, run
+from kinesic.jobs.run import Watcher, run
 from kinesic.jobs.staging import staged
 from kinesic.jobs.stamps import content_of
-from kinesic.jobs.workers import Beat
-from kinesic.results.base import Tracks
+from kinesic.jobs.workers import Heartbeat
+from kinesic.results.draw import draw_tracks
+from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Progress
 
 _THUMBNAIL_HEIGHT = 180
 
 
 @dataclass(frozen=True)
-class Task:
+class FileTask:
     job: Job
     folder: Path
     entry: Entry
@@ -37,33 +37,27 @@ class Task:
     ray: str | None
 
 
-def inputs_of(source: Path, kind: str) -> list[Path]:
-    beside = kind == "head" and not source.is_dir()
-    return [source, *(intrinsics_files(source.parent) if beside else ())]
-
-
-class _Beating(Watcher):
-    def __init__(self, beat: Beat, origin: str | None) -> None:
+class _HeartbeatWatcher(Watcher):
+    def __init__(self, heartbeat: Heartbeat, origin: str | None) -> None:
         super().__init__(origin)
-        self.beat = beat
+        self.heartbeat = heartbeat
 
-    def stage(self, name: str) -> AbstractContextManager[Progress]:
-        return nullcontext(lambda done, total: self.beat(done / total))
+    def progress(self, name: str) -> AbstractContextManager[Progress]:
+        return nullcontext(lambda done, total: self.heartbeat(done / total))
 
 
-def work(task: Task, beat: Beat) -> Entry:
+def work(task: FileTask, heartbeat: Heartbeat) -> Entry:
     entry, target = task.entry, task.folder / task.entry.output
     try:
         if not storage.is_remote(target):
             target.parent.mkdir(parents=True, exist_ok=True)
         with staged(task.job, [Output(target, task.format)], task.overwrite) as local:
-            job, watcher = local.job, _Beating(beat, local.origin)
+            job, watcher = local.job, _HeartbeatWatcher(heartbeat, local.origin)
             with job.open() as recordings:
-                beat(0)
-                content = content_of(inputs_of(job.source[0], job.kind))
-                helper = cluster_helper(task.ray, local.origin)
-                tracks = run(job, recordings, local.outputs, task.overwrite, watcher, helper)
-                figures, picture = _review(job, recordings, tracks)
+                heartbeat(0)
+                content = content_of([job.source[0], *job.files_beside(job.source[0])])
+                tracks = run(job, recordings, local.outputs, task.overwrite, watcher, task.ray)
+                figures, picture = _review(recordings, tracks)
         if picture is not None:
             storage.write_bytes(task.folder / entry.thumbnail, picture)
     except Exception as error:
@@ -73,11 +67,9 @@ def work(task: Task, beat: Beat) -> Entry:
     return replace(entry, state=state, message=message, content=content, figures=figures)
 
 
-def _review(
-    job: Job, recordings: Recordings, tracks: Tracks
-) -> tuple[dict[str, float], bytes | None]:
+def _review(recordings: Recordings, tracks: Tracks) -> tuple[dict[str, float], bytes | None]:
     """Figures on the first person, and a picture from the chunk where they are most doubtful."""
-    lost, unsure = doubtful_frames(motion_of(tracks, int(tracks.people[0])))
+    lost, unsure = doubtful_frames(Motion(tracks, int(tracks.people[0])))
     window = np.ones(min(int(2 * tracks.timeline.rate) + 1, len(lost)))
     worst = float(tracks.time[np.convolve(lost | unsure, window, "same").argmax()])
     figures = {
@@ -90,8 +82,8 @@ def _review(
     }
     for frame in recordings[0].all_frames(Span(worst, worst + 1e-3)):
         if frame.image is not None and frame.time >= tracks.time[0] - 1e-5:
-            place = int(np.searchsorted(tracks.time, frame.time - 1e-5))
-            canvas = job.draw(tracks, frame.image, tracks.rows_at(place))
+            index = int(np.searchsorted(tracks.time, frame.time - 1e-5))
+            canvas = draw_tracks(tracks, frame.image, index)
             zoom = _THUMBNAIL_HEIGHT / len(canvas)
             size = max(round(canvas.shape[1] * zoom), 1), _THUMBNAIL_HEIGHT
             small = cv2.resize(canvas, size, interpolation=cv2.INTER_AREA)

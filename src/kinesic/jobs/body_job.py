@@ -1,25 +1,32 @@
-"""The job of tracking bodies."""
+"""The job of tracking bodies, and then their parts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from kinesic.body.context import in_context
-from kinesic.body.draw import draw_bodies
 from kinesic.body.estimators import AnyBodyEstimator, body_estimator
 from kinesic.body.track import track as track_bodies
-from kinesic.core.recording import Recording
+from kinesic.core.channels import BODY, Channel
 from kinesic.io.sources import open_footage
 from kinesic.jobs.job import Job, Recordings
-from kinesic.results.base import Tracks
-from kinesic.tracking.options import Progress, Store
+from kinesic.models.model import ACCURATE, Model
+from kinesic.parts.part import Part
+from kinesic.parts.registry import channels_of
+from kinesic.parts.track import add_parts
+from kinesic.results.tracks import Tracks
+from kinesic.tracking.options import Progress
 
 
 @dataclass(frozen=True, kw_only=True)
 class BodyJob(Job):
     kind = "body"
     mirrored: bool = False
+    parts: tuple[type[Part], ...] = ()
+
+    @property
+    def channels(self) -> tuple[Channel, ...]:
+        return BODY, *channels_of(self.parts)
 
     @contextmanager
     def open(self) -> Iterator[Recordings]:
@@ -27,19 +34,21 @@ class BodyJob(Job):
             yield [recording]
 
     def estimator(self) -> AnyBodyEstimator:
-        models = self._model("body-finder", self.finder), self._model("body-pose", self.model)
-        return body_estimator(*models, self.mirrored)
+        finder = self._open_model("body-finder", self.finder)
+        return body_estimator(finder, self._open_model("body-pose", self.model), self.mirrored)
 
-    def track(
-        self, recordings: Recordings, progress: Progress | None = None, store: Store | None = None
-    ) -> Tracks:
-        options = replace(self.options, store=store)
-        return track_bodies(recordings[0], self.estimator(), options, progress)
+    def open_parts(self) -> list[Part]:
+        settings = {"accurate": self.model == ACCURATE, "mirrored": self.mirrored}
+        return [part(self._open_model, **settings) for part in self.parts]
 
-    draw = staticmethod(draw_bodies)
+    def track(self, recordings: Recordings, progress: Progress | None = None) -> Tracks:
+        parts = self.open_parts()
+        tracks = track_bodies(recordings[0], self.estimator(), self.options, progress)
+        return add_parts(recordings[0], tracks, parts, self.options, progress)
 
-    def as_sighted(self, recording: Recording[Any]) -> Recording[Any]:
-        return in_context(recording, self.estimator().video, self.options.stills)
+    def models(self) -> dict[str, Model]:
+        of_parts = {role: own for part in self.open_parts() for role, own in part.models.items()}
+        return super().models() | of_parts
 
-    def settings(self) -> dict[str, Any]:
-        return super().settings() | {"mirrored": self.mirrored}
+    def plain_settings(self) -> dict[str, Any]:
+        return super().plain_settings() | {"mirrored": self.mirrored}

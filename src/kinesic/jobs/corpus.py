@@ -6,19 +6,32 @@ import os
 import re
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from kinesic.core.errors import KinesicError
 from kinesic.io.depth.bags import BAG_SUFFIXES
 from kinesic.io.depth.folder import DEPTH_SUFFIXES
 from kinesic.io.pictures import PICTURE_SUFFIXES, natural_key
 from kinesic.io.sources import VIDEO_SUFFIXES
-from kinesic.jobs.storage import is_remote, location, reaching
+from kinesic.jobs.storage import is_remote, location, remote_errors
 
-_RECORDINGS = {"body": VIDEO_SUFFIXES, "head": BAG_SUFFIXES | {".mkv", ".avi", ".nut"}}
-_FRAMES = {"body": PICTURE_SUFFIXES, "head": DEPTH_SUFFIXES}
+
+class _Reader(NamedTuple):
+    """What a kind of job takes for a recording."""
+
+    recording_suffixes: Collection[str]
+    frame_suffixes: Collection[str]
+    reads_depth: bool
+    """If so, folders may be ROS bags, and folders of frames need no rate."""
+
+
+_READERS = {
+    "body": _Reader(VIDEO_SUFFIXES, PICTURE_SUFFIXES, reads_depth=False),
+    "head": _Reader(BAG_SUFFIXES | {".mkv", ".avi", ".nut"}, DEPTH_SUFFIXES, reads_depth=True),
+}
 _LISTS = (".txt", ".lst", ".list")
 
 
@@ -35,19 +48,22 @@ class Item:
         return zlib.crc32(self.name.encode(errors="replace")) % shards == number
 
 
-def find_items(given: Sequence[str], kind: str, frame_folders: bool, output: Path) -> list[Item]:
+def find_items(given: Sequence[str], kind: str, has_fps: bool, output: Path) -> list[Item]:
     """`given` are folders, globs, recordings, or text files that list those."""
     sources: dict[str, Path] = {}
-    tops = []
+    tops, reader = [], _READERS[kind]
+    frame_folders = has_fps or reader.reads_depth
     for text, must_exist in _entries(given):
         path = location(text)
-        with reaching(path):
+        with remote_errors(path):
             if path.is_dir():
-                found, top = list(_walk(path, kind, frame_folders, _key(output))), path
+                found, top = list(_walk(path, reader, frame_folders, _key(output))), path
             elif glob.has_magic(text) and not path.exists():
                 top = location(re.split(r"[*?\[]", text)[0].rpartition("/")[0] or ".")
                 pattern = text.removeprefix(str(top)).lstrip("/") if str(top) != "." else text
-                found = [p for p in top.glob(pattern) if p.suffix.lower() in _RECORDINGS[kind]]
+                found = [
+                    p for p in top.glob(pattern) if p.suffix.lower() in reader.recording_suffixes
+                ]
                 found = [p for p in found if not p.name.startswith(".")]
             elif path.exists() or not must_exist:
                 found, top = [path], path.parent
@@ -86,7 +102,7 @@ def _without_suffix(name: str) -> str:
 
 
 def _entries(given: Sequence[str]) -> Iterator[tuple[str, bool]]:
-    """A missing file in a list fails alone. One on the command line is a slip of the hand."""
+    """A missing file in a list fails alone. One on the command line stops the batch."""
     for text in given:
         if not (text.lower().endswith(_LISTS) and Path(text).is_file()):
             yield text, True
@@ -102,20 +118,20 @@ def _entries(given: Sequence[str]) -> Iterator[tuple[str, bool]]:
                 yield line if is_elsewhere else str(beside), False
 
 
-def _walk(folder: Path, kind: str, frame_folders: bool, output: str) -> Iterator[Path]:
+def _walk(folder: Path, reader: _Reader, frame_folders: bool, output: str) -> Iterator[Path]:
     visible = [path for path in folder.iterdir() if not path.name.startswith(".")]
     if not is_remote(folder):
-        is_bag = kind == "head" and (folder / "metadata.yaml").is_file()
-        frames = sum(path.suffix.lower() in _FRAMES[kind] for path in visible)
+        is_bag = reader.reads_depth and (folder / "metadata.yaml").is_file()
+        frames = sum(path.suffix.lower() in reader.frame_suffixes for path in visible)
         if is_bag or (frame_folders and frames > max(1, len(visible) // 4)):
             yield folder
         if is_bag:
             return
     for path in visible:
-        if path.suffix.lower() in _RECORDINGS[kind] and not path.is_dir():
+        if path.suffix.lower() in reader.recording_suffixes and not path.is_dir():
             yield path
         elif path.is_dir() and _key(path) != output and not _leads_back(path):
-            yield from _walk(path, kind, frame_folders, output)
+            yield from _walk(path, reader, frame_folders, output)
 
 
 def _leads_back(path: Path) -> bool:

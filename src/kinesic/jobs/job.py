@@ -3,17 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
-import numpy as np
-
+from kinesic.core.channels import Channel
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.recording import Recording
 from kinesic.core.version import __version__
 from kinesic.models.model import Model, ModelPath, model_file
-from kinesic.tracking.options import Options, Progress, Store
+from kinesic.results.tracks import Tracks
+from kinesic.tracking.options import Options, Progress
 
 Recordings = Sequence[Recording[Any]]
 DEVICES = ("cpu", "cuda", "torch-cpu")
@@ -22,6 +22,7 @@ DEVICES = ("cpu", "cuda", "torch-cpu")
 @dataclass(frozen=True)
 class Job(ABC):
     kind: ClassVar[str]
+    """The name of its command, which also says what files a batch takes for recordings."""
 
     source: tuple[Path, ...]
     options: Options = field(default_factory=Options)
@@ -31,6 +32,11 @@ class Job(ABC):
     finder: ModelPath = None
     device: str = "cpu"
 
+    @property
+    @abstractmethod
+    def channels(self) -> tuple[Channel, ...]:
+        """What its tracks will hold."""
+
     @abstractmethod
     def open(self) -> AbstractContextManager[Recordings]: ...
 
@@ -38,29 +44,39 @@ class Job(ABC):
     def estimator(self) -> Any: ...
 
     @abstractmethod
-    def track(
-        self, recordings: Recordings, progress: Progress | None = None, store: Store | None = None
-    ) -> Any: ...
+    def track(self, recordings: Recordings, progress: Progress | None = None) -> Tracks: ...
 
-    @staticmethod
-    @abstractmethod
-    def draw(tracks: Any, image: Any, rows: range) -> np.ndarray: ...
+    def with_options(self, **changes: Any) -> Self:
+        return replace(self, options=replace(self.options, **changes))
 
-    def as_sighted(self, recording: Recording[Any]) -> Recording[Any]:
-        """The recording whose chunks the estimator reads."""
-        return recording
+    def portable(self) -> Self:
+        """The same job, for a process that runs in another folder."""
+        return replace(self, source=tuple(path.absolute() for path in self.source))
+
+    def files_beside(self, source: Path) -> list[Path]:
+        """Those that must be fetched with a recording, and that may change its result."""
+        return []
 
     def input_files(self, recordings: Recordings) -> list[Path]:
         """Every file that the result depends on, but for those in `settings`."""
         return [file for recording in recordings for file in recording.input_files()]
 
+    def models(self) -> dict[str, Model]:
+        """Those of every stage, by their role."""
+        return self.estimator().models
+
+    def plain_settings(self) -> dict[str, Any]:
+        """The settings without the models."""
+        own = {"kinesic": __version__, "kind": self.kind, "fps": self.fps, "device": self.device}
+        return self.options.settings() | own
+
     def settings(self) -> dict[str, Any]:
         """All that the result depends on, but for the input, as JSON values."""
-        models = {role: model.fingerprint for role, model in self.estimator().models.items()}
-        own = {"kinesic": __version__, "kind": self.kind, "fps": self.fps, "device": self.device}
-        return self.options.settings() | own | models
+        return self.plain_settings() | {
+            role: own.fingerprint for role, own in self.models().items()
+        }
 
-    def _model(self, task: str, name: ModelPath) -> Model:
+    def _open_model(self, task: str, name: ModelPath) -> Model:
         if self.device not in DEVICES:
             raise KinesicError(f"--device takes {', '.join(DEVICES)}, not {self.device!r}")
         model = Model.open(task, name)

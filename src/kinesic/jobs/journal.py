@@ -35,35 +35,37 @@ class Journal:
                 self._open(f"{_VERSION} {key}".encode())
 
     def _open(self, key: bytes) -> None:
-        self._base = sqlite3.connect(self.path, 0.2, isolation_level=None, check_same_thread=False)
-        self._base.executescript(
+        self._database = sqlite3.connect(
+            self.path, 0.2, isolation_level=None, check_same_thread=False
+        )
+        self._database.executescript(
             """PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = OFF; PRAGMA cache_size = 32;
             BEGIN EXCLUSIVE; CREATE TABLE IF NOT EXISTS work (name BLOB PRIMARY KEY, value BLOB);
             COMMIT"""
         )
         if self._read(_KEY) != key:
-            self._base.execute("DELETE FROM work")
+            self._database.execute("DELETE FROM work")
             self._write(_KEY, key)
-        self.resumed = self._base.execute("SELECT count(*) FROM work").fetchone()[0] > 1
+        self.resumed = self._database.execute("SELECT count(*) FROM work").fetchone()[0] > 1
 
-    def get(self, name: str) -> Packed | None:
+    def get(self, key: str) -> Packed | None:
         with suppress(KinesicError, sqlite3.DatabaseError):
-            return read_archive(stored) if (stored := self._read(name)) else None
+            return read_archive(stored) if (stored := self._read(key)) else None
         return None
 
-    def put(self, name: str, result: Packed) -> None:
+    def put(self, key: str, result: Packed) -> None:
         write_archive(stored := io.BytesIO(), *result)
         with self._errors():
-            self._write(name, stored.getvalue())
+            self._write(key, stored.getvalue())
 
     def _read(self, name: str) -> bytes | None:
         with self._lock:
-            rows = self._base.execute("SELECT value FROM work WHERE name = ?", [ascii(name)])
+            rows = self._database.execute("SELECT value FROM work WHERE name = ?", [ascii(name)])
             return next((value for (value,) in rows.fetchall()), None)
 
     def _write(self, name: str, value: bytes) -> None:
         with self._lock:
-            self._base.execute("REPLACE INTO work VALUES (?, ?)", [ascii(name), value])
+            self._database.execute("REPLACE INTO work VALUES (?, ?)", [ascii(name), value])
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -76,7 +78,7 @@ class Journal:
             raise OSError(f"cannot keep work beside {self.output}: {error}") from error
 
     def _remove(self) -> None:
-        self._base.close()
+        self._database.close()
         for path in (Path(f"{self.path}-journal"), self.path):
             path.unlink(missing_ok=True)
 
@@ -88,4 +90,4 @@ class Journal:
         if kind is None or (issubclass(kind, KinesicError) and not self.resumed):
             self._remove()
         else:
-            self._base.close()
+            self._database.close()

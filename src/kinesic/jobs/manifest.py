@@ -33,7 +33,7 @@ class Manifest:
     def __init__(self, path: Path) -> None:
         self.path, self._due = path, 0.0
         self.entries: dict[str, Entry] = {}
-        with storage.reaching(path):
+        with storage.remote_errors(path):
             text = path.read_bytes() if path.exists() else None
         if text is not None:
             try:

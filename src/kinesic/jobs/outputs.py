@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +11,9 @@ from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_folder, check_folder, check_output
 from kinesic.io.video_writer import WRITTEN_SUFFIXES
 from kinesic.jobs.job import Job, Recordings
-from kinesic.results.base import Tracks
-from kinesic.results.body import BodyTracks
 from kinesic.results.formats.choose import checked_format, write_tracks
 from kinesic.results.overlay import write_overlay
+from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Progress
 
 OVERLAY, MASKS = "overlay", "masks"
@@ -45,7 +43,7 @@ class Output:
                 raise KinesicError("an overlay needs frames that have times: pass --fps")
             check_output(self.path, overwrite, inputs)
         else:
-            checked_format(self.path, self.format, job.kind, overwrite, inputs)
+            checked_format(self.path, self.format, job.channels, overwrite, inputs)
 
     def write(
         self,
@@ -56,11 +54,10 @@ class Output:
         progress: Progress | None,
     ) -> None:
         recording = recordings[0]
-        if self.format == MASKS and isinstance(tracks, BodyTracks):
+        if self.format == MASKS:
             with atomic_folder(self.path, overwrite, OWN_FILES, job.source) as folder:
                 write_masks(folder, recording, tracks, job.estimator(), progress)
         elif self.format == OVERLAY:
-            draw = partial(job.draw, tracks)
-            write_overlay(self.path, recording, tracks, draw, overwrite, progress)
+            write_overlay(self.path, recording, tracks, overwrite, progress)
         else:
             write_tracks(tracks, self.path, self.format, overwrite)

@@ -1,8 +1,7 @@
 """One job from its input to its files, going on from where an earlier try stopped."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import replace
 
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import check_output, hidden_beside, remove_leftovers
@@ -10,8 +9,9 @@ from kinesic.jobs.job import Job, Recordings
 from kinesic.jobs.journal import Journal
 from kinesic.jobs.outputs import Output
 from kinesic.jobs.stamps import digest_of, stamp_of
-from kinesic.results.base import Tracks
+from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Progress
+from kinesic.tracking.stage import Spread
 
 
 class Watcher:
@@ -19,30 +19,22 @@ class Watcher:
 
     def __init__(self, origin: str | None = None) -> None:
         self.origin = origin
+        """The input's URL, if the job reads a local copy of it."""
 
-    def stage(self, name: str) -> AbstractContextManager[Progress | None]:
+    def progress(self, name: str) -> AbstractContextManager[Progress | None]:
         return nullcontext()
 
     def resumed(self) -> None: ...
 
     def tracked(self, tracks: Tracks) -> Tracks:
         """Tracks name their true source, and not a local copy of it."""
-        return replace(
-            tracks, about=replace(tracks.about, source=self.origin or tracks.about.source)
-        )
+        return tracks.with_metadata(source=self.origin or tracks.metadata.source)
 
 
-Helper = Callable[[Job, Recordings, Journal, Progress | None], None]
-"""Puts chunks into the journal that were worked out elsewhere."""
-
-
-def cluster_helper(address: str | None, origin: str | None = None) -> Helper | None:
-    """`origin` is the input's URL, if the job reads a local copy of it."""
-    if not address:
-        return None
+def _cluster(address: str, job: Job, recordings: Recordings, origin: str | None) -> Spread:
     with needs_extra("ray"):
         from kinesic.jobs.cluster import Cluster
-    return Cluster(address, origin)
+    return Cluster(address, job, recordings, origin)
 
 
 def run(
@@ -51,8 +43,10 @@ def run(
     outputs: Sequence[Output],
     overwrite: bool,
     watcher: Watcher,
-    helper: Helper | None = None,
+    ray: str | None = None,
 ) -> Tracks:
+    """`ray` is the address of a cluster to spread every stage over."""
+    spread = _cluster(ray, job, recordings, watcher.origin) if ray else None
     outputs = sorted(dict.fromkeys(outputs), key=lambda output: output.reads_recording)
     inputs, first = job.input_files(recordings), outputs[0].path
     key = digest_of([job.settings(), [str(p.absolute()) for p in job.source], stamp_of(inputs)])
@@ -66,15 +60,15 @@ def run(
         if journal.resumed:
             watcher.resumed()
         before = stamp_of(job.source) if all(path.is_file() for path in job.source) else None
-        with watcher.stage("Tracking") as progress:
-            if helper:
-                helper(job, recordings, journal, progress)
-            tracks = job.track(recordings, progress, journal)
+        with watcher.progress("Tracking") as progress:
+            tracks = job.with_options(store=journal, spread=spread).track(recordings, progress)
         if before not in (None, stamp_of(job.source)):
             raise KinesicError(f"{job.source[0]} changed while it was being read")
         tracks = watcher.tracked(tracks)
         for output in missing:
-            with watcher.stage("Drawing") if output.reads_recording else nullcontext() as progress:
+            with (
+                watcher.progress("Drawing") if output.reads_recording else nullcontext() as progress
+            ):
                 output.write(job, recordings, tracks, overwrite, progress)
             journal.put(str(output), ({"stamp": stamp_of([output.path])}, {}))
     return tracks

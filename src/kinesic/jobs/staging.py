@@ -27,13 +27,13 @@ def staged(job: Job, outputs: Sequence[Output], overwrite: bool) -> Iterator[Sta
         return
     for target in remote:
         storage.check_target(target, overwrite, job.source[0])
-    folder = storage.workshop(*job.source, *(output.path for output in outputs))
+    folder = storage.scratch_dir(*job.source, *(output.path for output in outputs))
     stand_in = {target: folder / f"{at}-{target.name}" for at, target in enumerate(remote)}
     for file in stand_in.values():
         file.unlink(missing_ok=True)
     try:
         source = tuple(
-            storage.fetch(path, folder, job.kind == "head") if storage.is_remote(path) else path
+            storage.fetch(path, folder, job.files_beside) if storage.is_remote(path) else path
             for path in job.source
         )
         origin = str(job.source[0]) if storage.is_remote(job.source[0]) else None

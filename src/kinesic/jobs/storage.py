@@ -4,14 +4,13 @@ import getpass
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import atomic_output
-from kinesic.io.depth.intrinsics import intrinsics_files
 from kinesic.jobs.stamps import digest_of, stamp_of
 
 
@@ -36,7 +35,7 @@ def _file_system(path: Any) -> Any:
 
 
 @contextmanager
-def reaching(path: Path) -> Iterator[None]:
+def remote_errors(path: Path) -> Iterator[None]:
     """Turns the many errors of the S3 libraries into one line."""
     try:
         yield
@@ -49,12 +48,12 @@ def reaching(path: Path) -> Iterator[None]:
 def stamp(paths: list[Path]) -> str:
     if not is_remote(paths[0]):
         return stamp_of(paths)
-    with reaching(paths[0]):
+    with remote_errors(paths[0]):
         found = [_file_system(path).info(str(path)) for path in paths]
     return digest_of([(info["size"], info.get("ETag")) for info in found])
 
 
-def workshop(*of: object) -> Path:
+def scratch_dir(*of: object) -> Path:
     """A private local folder, which is the same each time for the same things."""
     folder = Path(tempfile.gettempdir(), f"kinesic-{digest_of([getpass.getuser(), *map(str, of)])}")
     folder.mkdir(0o700, exist_ok=True)
@@ -63,12 +62,12 @@ def workshop(*of: object) -> Path:
     return folder
 
 
-def fetch(source: Path, folder: Path, with_intrinsics: bool) -> Path:
+def fetch(source: Path, folder: Path, files_beside: Callable[[Path], list[Path]]) -> Path:
     """A copy in `folder`, unless an earlier try left one."""
-    with reaching(source):
+    with remote_errors(source):
         if not source.is_file():
             raise KinesicError(f"{source} does not exist, or is not one file")
-        files = [source, *(intrinsics_files(source.parent) if with_intrinsics else ())]
+        files = [source, *files_beside(source)]
         (folder := folder / stamp(files)).mkdir(exist_ok=True)
         for file in files:
             if not (folder / file.name).exists():
@@ -78,7 +77,7 @@ def fetch(source: Path, folder: Path, with_intrinsics: bool) -> Path:
 
 
 def check_target(target: Path, overwrite: bool, source: Path) -> None:
-    with reaching(target):
+    with remote_errors(target):
         if target == source:
             raise KinesicError(f"{target} is an input, and is never replaced")
         if not overwrite and target.exists():
@@ -89,13 +88,13 @@ def publish(file: Path, target: Path) -> None:
     """An object on S3 appears whole or not at all."""
     if file.is_dir():
         raise KinesicError(f"cannot write {target}: only single files go to S3")
-    with reaching(target):
+    with remote_errors(target):
         _file_system(target).put_file(str(file), str(target))
 
 
 def write_bytes(target: Path, content: bytes) -> None:
     if is_remote(target):
-        with reaching(target):
+        with remote_errors(target):
             target.write_bytes(content)
     else:
         target.parent.mkdir(parents=True, exist_ok=True)

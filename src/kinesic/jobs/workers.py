@@ -11,7 +11,7 @@ from multiprocessing.connection import wait
 from typing import Any, Generic, TypeVar
 
 TaskT = TypeVar("TaskT")
-Beat = Callable[[float], None]
+Heartbeat = Callable[[float], None]
 """Says that the task is alive, and how much of it is done."""
 
 _CONTEXT = multiprocessing.get_context("spawn")
@@ -23,7 +23,7 @@ class Lost:
 
 
 class _Worker:
-    def __init__(self, work: Callable[[Any, Beat], Any]) -> None:
+    def __init__(self, work: Callable[[Any, Heartbeat], Any]) -> None:
         self.pipe, other_end = _CONTEXT.Pipe()
         self.pulse = _CONTEXT.RawArray("d", 2)
         """When it last showed life, and its share done."""
@@ -43,8 +43,8 @@ class _Worker:
         self.process.join()
 
 
-def _serve(work: Callable[[Any, Beat], Any], pipe: Any, pulse: Any) -> None:
-    def beat(share: float) -> None:
+def _serve(work: Callable[[Any, Heartbeat], Any], pipe: Any, pulse: Any) -> None:
+    def heartbeat(share: float) -> None:
         pulse[:] = time.monotonic(), share
 
     def die_with_parent() -> None:
@@ -58,11 +58,13 @@ def _serve(work: Callable[[Any, Beat], Any], pipe: Any, pulse: Any) -> None:
             task = pipe.recv()
         except EOFError:
             return
-        pipe.send(work(task, beat))
+        pipe.send(work(task, heartbeat))
 
 
 class Workers(Generic[TaskT]):
-    def __init__(self, work: Callable[[TaskT, Beat], Any], count: int, patience: float) -> None:
+    def __init__(
+        self, work: Callable[[TaskT, Heartbeat], Any], count: int, patience: float
+    ) -> None:
         self.work, self.count, self.patience = work, count, patience
 
     def run(

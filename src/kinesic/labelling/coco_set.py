@@ -16,9 +16,9 @@ from kinesic.core.skeleton import COCO_JOINTS
 from kinesic.core.warp import inside, rescaling, through
 from kinesic.io.pictures import write_picture
 from kinesic.labelling.select import Labels
-from kinesic.results.base import Tracks
 from kinesic.results.formats.coco import coco_keypoints
 from kinesic.results.replay import replay
+from kinesic.results.tracks import Tracks
 
 VERSION = 1
 OWN_FILES = r"keypoints\.json|images|masks|(images|masks)/\d+_(\d{6,}|mean)\.(jpg|png)"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from kinesic.core.channels import BODY
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
@@ -27,10 +28,9 @@ def read_user_joints(
     xy = np.full((len(taught.tracks.frame), len(JOINTS), 2), np.nan)
     if file.name.lower().endswith("corrections.json"):
         # Correct tracks that are infinite everywhere, so that untouched joints can be told apart.
-        fields = taught.tracks.row_fields
-        blank = replace(
-            taught.tracks, row_fields=fields | {"xy": np.full_like(fields["xy"], np.inf)}
-        )
+        joints = taught.tracks.series[BODY.name]
+        infinite = replace(joints, values=np.full_like(joints.values, np.inf))
+        blank = taught.tracks.with_series([infinite])
         edited = corrected(blank, read_corrections(file)).xy[:, 0]
         xy = np.where(np.isinf(edited), np.nan, np.where(np.isnan(edited), np.inf, edited))
     elif taught.tracks.files is None:

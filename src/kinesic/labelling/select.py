@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinesic.core.skeleton import ELBOWS, OTHER_SIDE, SHOULDERS, WRISTS, box_of
-from kinesic.results.body import BodyTracks
+from kinesic.results.views import BodyTracks
 
 _MIN_CONFIDENCE = 0.6
 _FLIP_TOLERANCE_WIDTHS, _MOTION_TOLERANCE_WIDTHS = 0.1, 0.1

@@ -7,15 +7,16 @@ import numpy as np
 
 from kinesic.body.estimators import AnyBodyEstimator, body_estimator
 from kinesic.body.track import track
+from kinesic.core.channels import BODY
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.core.skeleton import OTHER_SIDE
 from kinesic.labelling.select import Labels, main_joints, trusted_labels, unflipped
-from kinesic.results.base import Timeline
-from kinesic.results.body import BodyTracks
 from kinesic.results.formats.choose import read_tracks
-from kinesic.results.formats.known import Known
+from kinesic.results.formats.hints import ReadHints
+from kinesic.results.timeline import Timeline
+from kinesic.results.views import BodyTracks
 from kinesic.tracking.options import Options, Progress
 
 
@@ -58,8 +59,10 @@ def label_with_file(
 
 def read_body_tracks(file: Path, recording: Recording[Picture]) -> BodyTracks:
     """Read a file of body tracks onto a timeline with every frame of the recording."""
-    tracks = read_tracks(file, Known(recording.path, look_at=lambda _: recording))
-    if not isinstance(tracks, BodyTracks):
+    tracks = read_tracks(
+        file, ReadHints(recording=recording.path, open_recording=lambda _: recording)
+    )
+    if BODY.name not in tracks.series:
         raise KinesicError(f"{file} holds heads, not bodies")
     times, frame_index = recording.times, tracks.frame
     if file.suffix.lower() == ".pose":
@@ -71,4 +74,4 @@ def read_body_tracks(file: Path, recording: Recording[Picture]) -> BodyTracks:
     names = ("",) * len(times) if np.isnan(times[0]) else None
     timeline = Timeline(np.arange(len(times)), times, np.maximum.accumulate(shot), names)
     rows = frame_index[tracks.row_frame]
-    return BodyTracks(timeline, rows, tracks.row_person, tracks.row_fields, tracks.about)
+    return BodyTracks(timeline, rows, tracks.row_person, tracks.series, tracks.metadata)

@@ -13,20 +13,21 @@ import numpy as np
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
 from pythonosc.osc_message_builder import OscMessageBuilder
 
+from kinesic.core.channels import HEAD, Points, Rotation
 from kinesic.core.errors import KinesicError
-from kinesic.core.skeleton import JOINTS
-from kinesic.live.trackers import BodyPose, HeadPose
+from kinesic.core.rotation import to_angles
+from kinesic.core.series import Series, points_among, position_of
+from kinesic.live.pose import Pose
 from kinesic.live.watch import Attention
 
 VERSION = 1
-_HEAD_FIELDS = ("x", "y", "z", "yaw", "pitch", "roll", "confidence")
 
 
 @dataclass(frozen=True)
 class Result:
     frame: int
     time: float
-    people: Sequence[BodyPose | HeadPose]
+    people: Sequence[Pose]
     attention: Attention | None
 
 
@@ -34,17 +35,44 @@ class Sender(Protocol):
     def send(self, result: Result) -> None: ...
 
 
-def _joints(pose: BodyPose) -> dict[str, list[float] | None]:
-    rows = np.column_stack([pose.xy, pose.confidence]).astype(float).round(3)
+def _rows(series: Series) -> np.ndarray:
+    """For each of the channel's column groups, its values and then its confidence."""
+    cells = series.channel.to_cells(series.values[None])[0]
+    return np.column_stack([cells, np.ravel(series.confidence)]).astype(float).round(3)
+
+
+def _points(pose: Pose) -> dict[str, list[float] | None]:
     return {
         name: None if np.isnan(row[0]) else row.tolist()
-        for name, row in zip(JOINTS, rows, strict=True)
+        for channel, series in points_among(pose.series.values())
+        for name, row in zip(channel.skeleton.names, _rows(series), strict=True)
     }
 
 
-def _head(pose: HeadPose) -> dict[str, float]:
-    values = np.array([*pose.position, *pose.angles, pose.confidence], float).round(3)
-    return dict(zip(_HEAD_FIELDS, values.tolist(), strict=True))
+def _json_fields(pose: Pose) -> dict[str, Any]:
+    """A list for each point, and a number for each column of the other channels."""
+    fields: dict[str, Any] = {"person": pose.person} | _points(pose)
+    for series in pose.series.values():
+        if not isinstance(series.channel, Points):
+            (group,), (row,) = series.channel.column_groups(), _rows(series).tolist()
+            # A shared confidence comes after the last channel that has it.
+            fields.pop(group.confidence, None)
+            for name, value in zip((*group.values, group.confidence), row, strict=True):
+                fields[name] = None if np.isnan(value) else value
+    return fields
+
+
+def _osc_messages(pose: Pose) -> dict[str, list[float]]:
+    """One for each point or other channel that is seen. A position goes with its rotation."""
+    messages = {name: values for name, values in _points(pose).items() if values}
+    for name, series in pose.series.items():
+        if series.is_seen and not isinstance(series.channel, Points):
+            messages[name] = _rows(series)[0].tolist()
+    for name, series in pose.series.items():
+        if series.is_seen and isinstance(series.channel, Rotation):
+            messages[name][:0] = position_of(series, pose.series).astype(float).round(3).tolist()
+            messages.pop(f"{name}_position", None)
+    return messages
 
 
 class JsonLines:
@@ -54,10 +82,7 @@ class JsonLines:
             "frame": result.frame,
             "time": round(result.time, 6),
         }
-        line["people"] = [
-            {"person": pose.person} | (_joints(pose) if isinstance(pose, BodyPose) else _head(pose))
-            for pose in result.people
-        ]
+        line["people"] = list(map(_json_fields, result.people))
         if result.attention:
             line["attention"] = result.attention.zone
             line["events"] = [
@@ -92,12 +117,7 @@ class Osc(_Datagrams):
     def send(self, result: Result) -> None:
         messages: dict[str, Any] = {"frame": [result.frame, float(result.time), len(result.people)]}
         for pose in result.people:
-            own = (
-                _joints(pose)
-                if isinstance(pose, BodyPose)
-                else {"head": list(_head(pose).values())}
-            )
-            messages |= {f"{pose.person}/{name}": values for name, values in own.items() if values}
+            messages |= {f"{pose.person}/{name}": own for name, own in _osc_messages(pose).items()}
         if result.attention:
             messages["attention"] = [result.attention.zone]
             messages |= {name: list(map(float, span)) for name, *span in result.attention.events}
@@ -115,6 +135,6 @@ class Opentrack(_Datagrams):
 
     def send(self, result: Result) -> None:
         for pose in result.people:
-            if pose.person == 0 and isinstance(pose, HeadPose):
-                place, angles = pose.position * (0.1, -0.1, 0.1), pose.angles * (1, -1, 1)
-                self._send(struct.pack("<6d", *place, *angles))
+            if pose.person == 0 and (head := pose.series.get(HEAD.name)) and head.is_seen:
+                position = np.nan_to_num(position_of(head, pose.series)) * (0.1, -0.1, 0.1)
+                self._send(struct.pack("<6d", *position, *to_angles(head.values) * (1, -1, 1)))

@@ -27,29 +27,29 @@ from kinesic.io.video_picture import Display
 from kinesic.live.newest import Frames
 
 _STREAMS = "rtsp|rtsps|rtmp|rtmps|rtp|srt|udp|tcp|http|https"
-_PATIENCE = 10.0
+_TIMEOUT_SECONDS = 10.0
 
 
 @dataclass(frozen=True)
-class Source:
+class LiveSource:
     frames: Callable[[], Frames]
     is_depth: bool
 
 
 def open_source(
     name: str, fps: float | None, intrinsics: Intrinsics, unit: float | None, topic: str | None
-) -> Source:
+) -> LiveSource:
     if re.match(f"({_STREAMS})://", name):
-        return Source(partial(_stream, name), False)
+        return LiveSource(partial(_stream, name), False)
     if name.lower() == "realsense":
         with needs_extra("realsense"):
             import pyrealsense2
-        return Source(partial(_realsense, pyrealsense2), True)
+        return LiveSource(partial(_realsense, pyrealsense2), True)
     if re.fullmatch(r"(/dev/video)?\d{1,3}", name) and not Path(name).is_dir():
-        return Source(partial(_webcam, int(name.removeprefix("/dev/video"))), False)
+        return LiveSource(partial(_webcam, int(name.removeprefix("/dev/video"))), False)
     path = existing_paths(name)[0]
     calibration = Calibration(camera_from(intrinsics), unit) if is_depth(path) else None
-    return Source(partial(_paced, path, fps, calibration, topic), calibration is not None)
+    return LiveSource(partial(_paced, path, fps, calibration, topic), calibration is not None)
 
 
 def _paced(path: Path, fps: float | None, depth: Calibration | None, topic: str | None) -> Frames:
@@ -93,7 +93,7 @@ def _stream(url: str) -> Frames:
     # A URL may hold a password, which must not end up in a log.
     shown = re.sub(r"//[^/]*@", "//", url.partition("?")[0])
     try:
-        with av.open(url, container_options=settings, timeout=_PATIENCE) as container:
+        with av.open(url, container_options=settings, timeout=_TIMEOUT_SECONDS) as container:
             if not container.streams.video:
                 raise KinesicError(f"{shown} has no video")
             stream, display = container.streams.video[0], None

@@ -8,11 +8,12 @@ import numpy as np
 
 from kinesic.analysis.attention import LookAway
 from kinesic.analysis.zones import UNKNOWN, Zones
+from kinesic.core.channels import HEAD
 from kinesic.head.zero import resting_rotation
-from kinesic.live.trackers import BodyPose, HeadPose
+from kinesic.live.pose import Pose
 
 _SETTLING_SECONDS = 2.0
-_LONGEST_FRAME = 0.25
+_LONGEST_FRAME_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -31,22 +32,24 @@ class Watch:
         self._rest: np.ndarray | None = None
         self._last, self._settled = np.nan, 0.0
 
-    def update(self, time: float, people: Sequence[BodyPose | HeadPose]) -> Attention:
-        step = time - self._last if time - self._last < _LONGEST_FRAME else 0.0
+    def update(self, time: float, people: Sequence[Pose]) -> Attention:
+        step = time - self._last if time - self._last < _LONGEST_FRAME_SECONDS else 0.0
         self._last, zone, timer = time, UNKNOWN, self._timer
-        head = next((p for p in people if p.person == 0 and isinstance(p, HeadPose)), None)
+        heads = (pose.series[HEAD.name] for pose in people if pose.person == 0)
+        head = next((own for own in heads if own.is_seen), None)
         if head and self._rest is None:
-            self._early.append(head.rotation)
-            self._settled += step or _LONGEST_FRAME / 10
+            self._early.append(head.values)
+            self._settled += step or _LONGEST_FRAME_SECONDS / 10
             if self._settled >= _SETTLING_SECONDS:
                 self._rest = resting_rotation(np.array(self._early))
         if head and self._rest is not None:
-            zone = self.zones.names_of((self._rest.T @ head.rotation)[None])[0]
+            zone = self.zones.names_of((self._rest.T @ head.values)[None])[0]
         was_long = timer.is_long
         if over := timer.update(zone, time - step, time):
             return Attention(zone, [("look_back", over[0], over[1] - over[0])])
-        begun = timer.is_long and not was_long
-        return Attention(zone, [("look_away", timer.start, timer.end - timer.start)] * begun)
+        if timer.is_long and not was_long:
+            return Attention(zone, [("look_away", timer.start, timer.end - timer.start)])
+        return Attention(zone, [])
 
 
 class Latencies:

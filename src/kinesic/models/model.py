@@ -32,6 +32,8 @@ def model_file(task: str, name: ModelPath) -> Path:
 
 
 class Model:
+    """A network and its card. Calling it runs the network, by default in ONNX Runtime."""
+
     def __init__(self, graph: bytes) -> None:
         try:
             runner = OnnxRunner(graph)
@@ -69,4 +71,4 @@ class Model:
         return self._runner(pixels)
 
 
-_loaded = functools.lru_cache(maxsize=4)(Model)
+_loaded = functools.lru_cache(maxsize=8)(Model)

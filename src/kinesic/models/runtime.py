@@ -1,6 +1,8 @@
 """The only place that imports ONNX Runtime, which reports to its maker unless told not to."""
 
+import functools
 import os
+from typing import Any
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -23,9 +25,19 @@ class OnnxRunner:
         options.enable_mem_pattern = False
         providers = ["CPUExecutionProvider"]
         self._session = onnxruntime.InferenceSession(graph, options, providers=providers)
+        self._graph = graph
         self._names = [output.name for output in self._session.get_outputs()]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return onnx_runner, (self._graph,)
 
     def __call__(self, pixels: np.ndarray) -> Outputs:
         values = self._session.run(self._names, {INPUT_NAME: pixels})
         return dict(zip(self._names, values, strict=True))
+
+
+@functools.lru_cache(maxsize=8)
+def onnx_runner(graph: bytes) -> OnnxRunner:
+    """Cached, since a cluster's worker unpickles the same models for every task."""
+    return OnnxRunner(graph)

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Iterator
 
 from kinesic.core.recording import ImageT, Recording, Span
-from kinesic.results.base import Tracks
+from kinesic.results.tracks import Tracks
 
 
 def replay(
     recording: Recording[ImageT], tracks: Tracks, progress: Callable[[int, int], None] | None = None
 ) -> Iterator[tuple[int, ImageT]]:
-    """Each readable frame that the tracks cover, with its place in their timeline."""
+    """Each readable frame that the tracks cover, with its index in their timeline."""
     time = tracks.time
     span = Span(time[0], time[-1] + 1e-5) if time[0] >= 0 else Span()
     wanted = (frame for frame in recording.all_frames(span) if span.holds(frame.time))
-    for at, frame in zip(range(len(time)), wanted, strict=False):
+    for index, frame in zip(range(len(time)), wanted, strict=False):
         if frame.image is not None:
-            yield at, frame.image
+            yield index, frame.image
         if progress:
-            progress(at + 1, len(time))
+            progress(index + 1, len(time))

@@ -2,28 +2,25 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.memory import give_back_memory
-from kinesic.core.recording import Fault, Frame, Recording, Span
+from kinesic.core.recording import Fault, Recording
 from kinesic.core.warp import Size
 from kinesic.io.archive import Packed
-from kinesic.results.base import Timeline
+from kinesic.results.timeline import Timeline
 from kinesic.tracking.cuts import change_between, find_cuts
 from kinesic.tracking.estimator import Estimates, Estimator, SeenT
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.sight import ChunkResult, sight
+from kinesic.tracking.stage import Stage
 
-Work = Callable[[Iterator[Frame[SeenT]], list[Fault]], Packed]
-"""Takes a chunk's frames, and the list that their faults are added to as they are read."""
-SIGHT = "sight"
 _FEW_CHUNKS_A_THREAD = 10
 
 
@@ -33,7 +30,7 @@ class Sightings:
 
     timeline: Timeline
     frame: np.ndarray
-    """Each row's place in the timeline."""
+    """Each row's index in the timeline."""
     tracklet: np.ndarray
     estimates: Estimates
     appearances: list[np.ndarray]
@@ -50,39 +47,14 @@ class Sightings:
         return width, height
 
 
-def work_name(stage: str, recording: Recording[SeenT], chunk: range) -> str:
-    return f"{stage} {recording.path} {chunk.start}"
-
-
-def work_on(
-    recording: Recording[SeenT],
-    chunk: range,
-    span: Span,
-    work: Work[SeenT],
-    on_frame: Callable[[], None] = lambda: None,
-) -> Packed:
-    faults: list[Fault] = []
-
-    def wanted() -> Iterator[Frame[SeenT]]:
-        for frame in recording.frames(chunk, faults):
-            if frame.time > span.end + 1:
-                return
-            if span.holds(frame.time):
-                yield frame
-                on_frame()
-
-    return work(wanted(), faults)
-
-
-def map_chunks(
-    recording: Recording[SeenT],
-    stage: str,
-    work: Work[SeenT],
-    options: Options,
-    progress: Progress | None,
+def run_stage(
+    recording: Recording[SeenT], stage: Stage, options: Options, progress: Progress | None
 ) -> Generator[Packed, None, None]:
     """Each chunk's result in turn: from the options' store, or else worked out."""
     span, store = options.span, options.store
+    if store and options.spread:
+        options.spread(stage, recording, store, progress)
+    prepared = stage.prepare(recording)
     total = int(np.count_nonzero(span.holds(recording.times)))
     done, cancelled = 0, threading.Event()
 
@@ -95,13 +67,13 @@ def map_chunks(
             progress(min(done, total), total)
 
     def run(chunk: range) -> Packed:
-        name = work_name(stage, recording, chunk)
-        if store and (result := store.get(name)):
+        key = stage.key(recording, chunk)
+        if store and (result := store.get(key)):
             advance(len(chunk))
             return result
-        result = work_on(recording, chunk, span, work, advance)
+        result = stage.run_chunk(prepared, chunk, span, advance)
         if store:
-            store.put(name, result)
+            store.put(key, result)
         return result
 
     chunks, threads = recording.chunks(span), options.thread_count
@@ -132,12 +104,16 @@ def run_chunks(
     estimator: Estimator[SeenT],
     options: Options,
     progress: Progress | None = None,
+    prepare: Callable[[Recording[SeenT]], Recording[SeenT]] = lambda recording: recording,
 ) -> Sightings:
+    """The first stage: find and follow everybody. For `prepare`, see `Stage`."""
     stills, joined = is_stills(recording, options), _Joined()
     if options.region and not stills:
         options.region.check_overlaps(recording.size)
-    work = partial(sight, estimator, stills)
-    with closing(map_chunks(recording, SIGHT, work, options, progress)) as results:
+    stage = Stage(
+        "follow", lambda _, frames, faults: sight(estimator, stills, frames, faults), prepare
+    )
+    with closing(run_stage(recording, stage, options, progress)) as results:
         for packed in results:
             joined.add(ChunkResult.unpacked(packed))
     give_back_memory()
@@ -166,7 +142,7 @@ def run_chunks(
 
 
 class _Joined:
-    """Chunks end to end. Arrays grow in place, so that hours are never held twice."""
+    """Chunks end to end. Arrays grow in place, so that no copy is needed to join them."""
 
     def __init__(self) -> None:
         self.frames = 0

@@ -4,25 +4,17 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import astuple, dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Span
-from kinesic.io.archive import Packed
 from kinesic.tracking.region import Region
+from kinesic.tracking.stage import Spread, Store
 
 Progress = Callable[[int, int], None]
 """Called with the frames done and the frames in all, from any thread."""
 
 _MOST_DEFAULT_THREADS = 8
-
-
-class Store(Protocol):
-    """Keeps the results of chunks, so that they need not be worked out again."""
-
-    def get(self, name: str) -> Packed | None: ...
-
-    def put(self, name: str, result: Packed) -> None: ...
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +28,7 @@ class Options:
     raw: bool = False
     threads: int | None = field(default=None, repr=False, compare=False)
     store: Store | None = field(default=None, repr=False, compare=False)
+    spread: Spread | None = field(default=None, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not 0 <= self.span.start < self.span.end:

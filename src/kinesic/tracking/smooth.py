@@ -12,8 +12,11 @@ _WINDOW_SECONDS, _MOST_PAIRS = 0.3, 40
 _VALUES_AT_ONCE = 16_000
 
 
-def fill_gaps(time: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Bridge short gaps with straight lines, in place. Returns where it did."""
+def fill_gaps(time: np.ndarray, values: np.ndarray, *others: np.ndarray) -> np.ndarray:
+    """Bridge short gaps with straight lines, in place, and return where it did.
+
+    `others` are arrays of shape (frames,) with the same gaps.
+    """
     seen = np.flatnonzero(~np.isnan(values[:, 0]))
     if len(seen) < 2:
         return np.zeros(len(values), bool)
@@ -24,7 +27,7 @@ def fill_gaps(time: np.ndarray, values: np.ndarray) -> np.ndarray:
     # The gap lasts as long as its missing frames do.
     length = (time[after] - time[before]) * (1 - 1 / (after - before))
     missing = missing[length <= LONGEST_FILLED_GAP + 1e-3]
-    for dimension in values.T:
+    for dimension in (*values.T, *others):
         dimension[missing] = np.interp(time[missing], time[seen], dimension[seen])
     filled = np.zeros(len(values), bool)
     filled[missing] = True

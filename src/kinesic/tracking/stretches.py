@@ -20,7 +20,7 @@ class Stretch:
     """Consecutive frames of one person within one shot."""
 
     person: int
-    frames: np.ndarray
+    frame_index: np.ndarray
     time: np.ndarray
     values: np.ndarray
     """NaN in the frames where the person was lost. It may share the sightings' memory."""

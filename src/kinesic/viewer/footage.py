@@ -15,14 +15,13 @@ from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.core.recording import Frame, Recording, Span
 from kinesic.core.warp import rescaling
-from kinesic.head.draw import coloured
 from kinesic.io.pictures import picture_bytes
 from kinesic.io.sound import read_sound
 
 SOUND_SECONDS = 2
 _LONGEST_SIDE = 1280
 _KEPT_PIXELS = 10**8
-_DECODED_THROUGH = 3.0
+_DECODE_THROUGH_SECONDS = 3.0
 """Seconds ahead that are quicker to decode through than to start afresh."""
 
 
@@ -33,7 +32,7 @@ class Footage:
         times: np.ndarray,
     ) -> None:
         self._stack = ExitStack()
-        # Readers keep their place for each thread, and some may be used on one only.
+        # Readers keep their position for each thread, and some may be used on one only.
         self._thread = ThreadPoolExecutor(1)
         self.recording = self._thread.submit(
             lambda: self._stack.enter_context(opener())[0]
@@ -47,12 +46,12 @@ class Footage:
             self._thread.submit(self._first_image).result(), "camera", None
         )
 
-    def picture(self, place: int) -> bytes | None:
-        image = self._thread.submit(self._image_at, place).result()
+    def picture(self, frame_index: int) -> bytes | None:
+        image = self._thread.submit(self._image_at, frame_index).result()
         if image is None:
             return None
         if isinstance(image, DepthImage):
-            return picture_bytes(coloured(image), ".jpg", quality=88)
+            return picture_bytes(image.rgb(), ".jpg", quality=88)
         width, height = (
             max(round(side * min(1, _LONGEST_SIDE / max(self.size))), 1) for side in self.size
         )
@@ -68,11 +67,14 @@ class Footage:
     def _first_image(self) -> Any:
         return next(filter(None, map(self._image_at, range(min(len(self.times), 30)))), None)
 
-    def _image_at(self, place: int) -> Any:
-        time, recent = self.times[place], self._recent
-        steps = np.diff(self.times[max(place - 1, 0) : place + 2])
+    def _image_at(self, frame_index: int) -> Any:
+        time, recent = self.times[frame_index], self._recent
+        steps = np.diff(self.times[max(frame_index - 1, 0) : frame_index + 2])
         near = steps.min() / 2 + 1e-5 if len(steps) else 0.02
-        if not recent or not recent[0].time - near <= time <= recent[-1].time + _DECODED_THROUGH:
+        if (
+            not recent
+            or not recent[0].time - near <= time <= recent[-1].time + _DECODE_THROUGH_SECONDS
+        ):
             recent.clear()
             self._coming = self.recording.all_frames(Span(time - near))
         while (not recent or recent[-1].time < time - near) and (frame := next(self._coming, None)):

@@ -15,11 +15,11 @@ import numpy as np
 from flask import Flask, Response, abort, jsonify, request
 from waitress.server import create_server
 
-from kinesic.analysis.doubt import DOUBTFUL_BELOW
 from kinesic.core.errors import KinesicError
-from kinesic.core.skeleton import JOINTS, LIMBS
+from kinesic.core.series import points_among
 from kinesic.io.sound import SAMPLE_RATE
 from kinesic.viewer.footage import SOUND_SECONDS, Footage
+from kinesic.viewer.rows import describe_channels
 from kinesic.viewer.session import Session
 
 BLOCK = 128
@@ -77,13 +77,10 @@ def application(session: Session, footage: Footage | None, secret: str) -> Flask
         tracks = session.tracks
         description = {
             "name": session.name,
-            "kind": tracks.kind,
             "size": footage.size if footage else _extent(session),
             "people": tracks.people.tolist(),
-            "joints": JOINTS,
-            "limbs": LIMBS,
+            **describe_channels(tracks),
             "block": BLOCK,
-            "doubtful": DOUBTFUL_BELOW[tracks.kind],
             "hasFootage": footage is not None,
             "sound": {"rate": SAMPLE_RATE, "seconds": SOUND_SECONDS},
             "edits": len(session.edits),
@@ -93,16 +90,16 @@ def application(session: Session, footage: Footage | None, secret: str) -> Flask
 
     @app.get(f"{root}/rows/<int:block>")
     def rows(block: int) -> Response:
-        places = range(frames)[block * BLOCK : (block + 1) * BLOCK]
-        return jsonify(session.rows(places, footage.camera if footage else None))
+        indices = range(frames)[block * BLOCK : (block + 1) * BLOCK]
+        return jsonify(session.rows(indices, footage.camera if footage else None))
 
     @app.get(f"{root}/person/<int:person>")
     def analysis(person: int) -> Response:
         return _with_numbers(*session.analysis(person))
 
-    @app.get(f"{root}/picture/<int:place>")
-    def picture(place: int) -> Response:
-        jpeg = footage.picture(place) if footage and place < frames else None
+    @app.get(f"{root}/picture/<int:index>")
+    def picture(index: int) -> Response:
+        jpeg = footage.picture(index) if footage and index < frames else None
         return Response(jpeg, 200 if jpeg else 204, mimetype="image/jpeg")
 
     @app.get(f"{root}/sound/<int(max=1000000):piece>")
@@ -115,8 +112,8 @@ def application(session: Session, footage: Footage | None, secret: str) -> Flask
         try:
             if action == "move":
                 xy = fields["xy"] and (float(fields["xy"][0]), float(fields["xy"][1]))
-                person, place, joint = (int(fields[key]) for key in ("person", "place", "joint"))
-                session.move(person, place, joint, xy or None)
+                person, index, joint = (int(fields[key]) for key in ("person", "index", "joint"))
+                session.move(person, index, joint, xy or None)
             elif action == "swap":
                 session.swap(*(int(fields[key]) for key in ("person", "first", "last")))
             else:
@@ -135,8 +132,9 @@ def _with_numbers(description: dict[str, Any], numbers: np.ndarray) -> Response:
 
 
 def _extent(session: Session) -> tuple[int, int]:
-    if min(session.tracks.about.size):
-        return session.tracks.about.size
-    xy = session.tracks.row_fields.get("xy", np.zeros((1, 1, 2)))
+    if min(session.tracks.metadata.size):
+        return session.tracks.metadata.size
+    points = points_among(session.tracks.series.values())
+    xy = points[0][1].values[..., :2] if points else np.zeros((1, 1, 2))
     width, height = 1.1 * np.nanmax(xy, axis=(0, 1), initial=200)
     return round(width), round(height)

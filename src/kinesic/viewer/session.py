@@ -1,104 +1,98 @@
 """The tracks that are being looked at, and the edits that are made to them."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kinesic.analysis.motion import motion_of
+from kinesic.analysis.motion import Motion
 from kinesic.analysis.zones import Zones
 from kinesic.annotations.tiers import curves_for, tiers_for
 from kinesic.core.camera import Camera
 from kinesic.core.errors import KinesicError
-from kinesic.core.rotation import to_angles
-from kinesic.core.skeleton import JOINTS
-from kinesic.head.draw import marks_of
 from kinesic.results import corrections
-from kinesic.results.base import Tracks
-from kinesic.results.body import BodyTracks
 from kinesic.results.corrections import Edit
-from kinesic.results.head import HeadTracks
+from kinesic.results.tracks import Tracks
+from kinesic.viewer.rows import row_json
 
 
 class Session:
     def __init__(self, name: str, tracks: Tracks, file: Path, zones: Zones) -> None:
         self.name, self.file, self.zones = name, file, zones
         self._as_tracked = self.tracks = tracks
+        self._joints = list(corrections.points_by_name(tracks))
         self.edits: list[Edit] = []
         self._lock = threading.Lock()
-        if isinstance(tracks, BodyTracks):
-            self._load(tracks)
+        if self._joints:
+            self._load()
 
-    def _load(self, as_tracked: BodyTracks) -> BodyTracks:
+    def _load(self) -> None:
         self.edits = corrections.read_corrections(self.file) if self.file.exists() else []
-        self.tracks = tracks = corrections.corrected(as_tracked, self.edits)
-        return tracks
+        self.tracks = corrections.corrected(self._as_tracked, self.edits)
 
-    def rows(self, places: range, camera: Camera | None) -> list[list[dict[str, Any]]]:
-        """For each place, its people."""
+    def rows(self, frames: range, camera: Camera | None) -> list[list[dict[str, Any]]]:
+        """For each of these indices of the timeline, its people."""
         tracks = self.tracks
-        return [[_row(tracks, row, camera) for row in tracks.rows_at(place)] for place in places]
+        return [[row_json(tracks, row, camera) for row in tracks.rows_at(i)] for i in frames]
 
     def analysis(self, person: int) -> tuple[dict[str, Any], np.ndarray]:
         """A person's tiers and the names of their curves, and those curves' values."""
-        motion = motion_of(self.tracks, person)
+        motion = Motion(self.tracks, person)
         curves = curves_for(motion)
         values = np.full((len(curves), len(self.tracks.time)), np.nan, "<f4")
-        values[:, motion.places] = [curve.values for curve in curves]
+        for row, curve in zip(values, curves, strict=True):
+            row[motion.frames] = curve.values
         tiers = {
             tier.name: [[round(e.start, 6), round(e.end, 6), e.label] for e in tier.events]
             for tier in tiers_for(motion, self.zones)
         }
-        if isinstance(self.tracks, BodyTracks):
+        if self._joints:
             own = (edit for edit in self.edits if edit.person == person and len(edit.times))
             frame = 1 / self.tracks.timeline.rate
             tiers["corrections"] = sorted([e.times[0], e.times[-1] + frame, e.action] for e in own)
+        # Curves of one unit share an axis.
+        highest = {c.unit: c.highest for c in sorted(curves, key=lambda curve: curve.highest)}
         return {
             "tiers": tiers,
             "attentive": sorted(self.zones.attentive),
-            "curves": [curve.name for curve in curves],
-            "unit": curves[0].unit,
-            "highest": max(curve.highest for curve in curves),
+            "curves": [
+                {"name": c.name, "unit": c.unit, "highest": highest[c.unit]} for c in curves
+            ],
         }, values
 
-    def move(self, person: int, place: int, joint: int, xy: tuple[float, float] | None) -> None:
-        def edit(tracks: BodyTracks) -> list[Edit]:
-            if person not in tracks.row_person[tracks.rows_at(place)] or not 0 <= joint < len(
-                JOINTS
-            ):
+    def move(self, person: int, index: int, joint: int, xy: tuple[float, float] | None) -> None:
+        with self._editing():
+            people = self.tracks.row_person[self.tracks.rows_at(index)]
+            if person not in people or not 0 <= joint < len(self._joints):
                 raise KinesicError(f"person {person} is not tracked in this frame")
             if xy is not None and not np.abs(xy).max() < 2**16:
                 raise KinesicError("a joint must lie in the picture")
-            return [*self.edits, corrections.moved(tracks, person, place, joint, xy)]
-
-        self._change(edit)
+            self.edits.append(
+                corrections.moved(self.tracks, person, index, self._joints[joint], xy)
+            )
 
     def swap(self, person: int, first: int, last: int) -> None:
-        def edit(tracks: BodyTracks) -> list[Edit]:
-            if not len((swap := corrections.swapped(tracks, person, first, last)).frames):
+        with self._editing():
+            if not (edit := corrections.swapped(self.tracks, person, first, last)).values.size:
                 raise KinesicError(f"person {person} is not tracked in this span")
-            return [*self.edits, swap]
-
-        self._change(edit)
+            self.edits.append(edit)
 
     def undo(self) -> None:
-        self._change(lambda _: self.edits[:-1])
+        with self._editing():
+            del self.edits[-1:]
 
-    def _change(self, edit: Callable[[BodyTracks], list[Edit]]) -> None:
-        """The file is read first, since another viewer may have added to it."""
-        if not isinstance(self._as_tracked, BodyTracks):
-            raise KinesicError("only bodies can be corrected")
+    @contextmanager
+    def _editing(self) -> Iterator[None]:
+        """Save what is done to `edits`. They are read first, as another viewer may have added."""
+        if not self._joints:
+            raise KinesicError("only points can be corrected")
         with self._lock:
-            corrections.write_corrections(self.file, edit(self._load(self._as_tracked)))
-            self._load(self._as_tracked)
-
-
-def _row(tracks: Tracks, row: int, camera: Camera | None) -> dict[str, Any]:
-    fields = {name: values[row] for name, values in tracks.row_fields.items()}
-    if isinstance(tracks, HeadTracks):
-        fields["xy"] = marks_of(tracks, row, camera) if camera else np.zeros((0, 2))
-        fields["angles"] = to_angles(fields.pop("rotation"))
-    plain = {name: corrections.as_json(np.array(v, float), 3) for name, v in fields.items()}
-    return plain | {"person": int(tracks.row_person[row])}
+            self._load()
+            yield
+            try:
+                corrections.write_corrections(self.file, self.edits)
+            finally:
+                self._load()

@@ -1,60 +1,63 @@
 """Which format a file is in, or is to be written in."""
 
-import importlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from kinesic.core.channels import Channel, Points, Rotation
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import atomic_folder, atomic_output, check_folder, check_output
-from kinesic.results.base import Tracks
-from kinesic.results.formats.known import Known
+from kinesic.results.formats import coco, deeplabcut, npz, openface, openpose, parquet, pose, table
+from kinesic.results.formats.hints import ReadHints
+from kinesic.results.tracks import Tracks
 
 _OPENPOSE_FILES = r"[^/]*\d{12}_keypoints\.json"
 
 
 @dataclass(frozen=True)
 class Format:
-    module: str
     suffix: str
     """Empty for a folder."""
-    kinds: tuple[str, ...] = ("body", "head")
+    write: Callable[[Tracks, Path], None]
+    holds: type[Channel] = Channel
+    """The kind of channel that it is for. Other channels are left out."""
     needs_times: bool = False
-
-    @property
-    def code(self) -> Any:
-        return importlib.import_module(f"{__package__}.{self.module}")
 
 
 FORMATS = {
-    "csv": Format("table", ".csv"),
-    "npz": Format("npz", ".npz"),
-    "parquet": Format("parquet", ".parquet"),
-    "pose": Format("pose", ".pose", ("body",), needs_times=True),
-    "coco": Format("coco", ".json", ("body",)),
-    "openpose": Format("openpose", "", ("body",)),
-    "deeplabcut": Format("deeplabcut", ".csv", ("body",)),
-    "openface": Format("openface", ".csv", ("head",)),
+    "csv": Format(".csv", table.write),
+    "npz": Format(".npz", npz.write),
+    "parquet": Format(".parquet", parquet.write),
+    "pose": Format(".pose", pose.write, Points, needs_times=True),
+    "coco": Format(".json", coco.write, Points),
+    "openpose": Format("", openpose.write, Points),
+    "deeplabcut": Format(".csv", deeplabcut.write, Points),
+    "openface": Format(".csv", openface.write, Rotation),
 }
 SUFFIXES = tuple(dict.fromkeys(form.suffix for form in FORMATS.values() if form.suffix))
+_READERS = {".npz": npz.read, ".parquet": parquet.read, ".pose": pose.read}
 
 
-def format_named(name: str, kind: str) -> Format:
+def format_named(name: str, channels: Iterable[Channel]) -> Format:
     if (form := FORMATS.get(name.lower())) is None:
         raise KinesicError(f"there is no format {name!r}: choose from {', '.join(FORMATS)}")
-    if kind not in form.kinds:
-        raise KinesicError(f"the format {name} does not hold {kind} tracks")
-    if form.module == "parquet":
+    if not any(isinstance(channel, form.holds) for channel in channels):
+        kind = form.holds.__name__.lower()
+        raise KinesicError(f"the format {name} is for {kind}, which these tracks do not hold")
+    if form is FORMATS["parquet"]:
         with needs_extra("parquet"):
             import pyarrow  # noqa: F401
     return form
 
 
 def checked_format(
-    path: Path, name: str | None, kind: str, overwrite: bool, inputs: Iterable[Path] = ()
+    path: Path,
+    name: str | None,
+    channels: Iterable[Channel],
+    overwrite: bool,
+    inputs: Iterable[Path] = (),
 ) -> Format:
     """The format that was named, or else the first with the path's suffix, if it can be written."""
     if name is None:
@@ -64,7 +67,7 @@ def checked_format(
         raise KinesicError(
             f"cannot write {path}: end its name in {', '.join(SUFFIXES)}, or pass --format"
         )
-    form = format_named(name, kind)
+    form = format_named(name, channels)
     if form.suffix:
         check_output(path, overwrite, inputs)
     else:
@@ -75,8 +78,8 @@ def checked_format(
 def write_tracks(
     tracks: Tracks, path: Path, name: str | None, overwrite: bool, inputs: Iterable[Path] = ()
 ) -> None:
-    inputs = [Path(tracks.about.source), *inputs]
-    form = checked_format(path, name, tracks.kind, overwrite, inputs)
+    inputs = [Path(tracks.metadata.source), *inputs]
+    form = checked_format(path, name, tracks.channels, overwrite, inputs)
     if form.needs_times and np.isnan(tracks.time[0]):
         raise KinesicError(f"cannot write {path}: that format needs frames that have times")
     if form.suffix:
@@ -84,7 +87,7 @@ def write_tracks(
     else:
         output = atomic_folder(path, overwrite, _OPENPOSE_FILES, inputs)
     with output as partial:
-        form.code.write(tracks, partial)
+        form.write(tracks, partial)
 
 
 def holds_tracks(path: Path) -> bool:
@@ -93,16 +96,14 @@ def holds_tracks(path: Path) -> bool:
     return path.suffix.lower() in (*SUFFIXES, ".tsv", ".txt")
 
 
-def read_tracks(path: Path, known: Known) -> Tracks:
+def read_tracks(path: Path, hints: ReadHints) -> Tracks:
     suffix = path.suffix.lower()
     if not holds_tracks(path) or suffix == ".json":
         raise KinesicError(
             f"{path} holds no tracks: expected .csv, .npz, .parquet, .pose or OpenPose's folder"
         )
     if path.is_dir():
-        name = "openpose"
-    elif suffix in (".csv", ".tsv", ".txt"):
-        name = "deeplabcut" if FORMATS["deeplabcut"].code.is_deeplabcut(path) else "csv"
-    else:
-        name = suffix[1:]
-    return FORMATS[name].code.read(path, known)
+        return openpose.read(path, hints)
+    if suffix in _READERS:
+        return _READERS[suffix](path, hints)
+    return (deeplabcut if deeplabcut.is_deeplabcut(path) else table).read(path, hints)

@@ -7,23 +7,24 @@ from pathlib import Path
 import numpy as np
 
 from kinesic.core.errors import KinesicError
-from kinesic.core.skeleton import JOINTS
+from kinesic.core.series import points_among
 from kinesic.io.read_table import read_table
 from kinesic.io.table import Column, write_table
-from kinesic.results.body import BodyTracks
-from kinesic.results.formats.known import MOST_FRAMES, Known, bodies_from, our_joints
+from kinesic.results.formats.hints import ReadHints
+from kinesic.results.formats.points import match_names, matched_series, tracks_from_dense
+from kinesic.results.tracks import MOST_FRAMES, Tracks
 
 _COORDS = ("x", "y", "likelihood")
 
 
-def write(tracks: BodyTracks, path: Path) -> None:
+def write(tracks: Tracks, path: Path) -> None:
     """Readers ignore the index, so every frame from the recording's first has a row."""
-    count = tracks.frame[-1] + 1
-    values = np.full((count, len(tracks.people), len(JOINTS), 3), np.nan, np.float32)
-    values[tracks.frame, ..., :2], values[tracks.frame, ..., 2] = tracks.xy, tracks.confidence
-    cells = [
-        ("kinesic", f"person{p}", j, c) for p in tracks.people for j in JOINTS for c in _COORDS
-    ]
+    count, points = tracks.frame[-1] + 1, points_among(tracks.series.values())
+    names = [name for channel, _ in points for name in channel.skeleton.names]
+    values = np.full((count, len(tracks.people), len(names), 3), np.nan, np.float32)
+    rows = tracks.frame[tracks.row_frame], np.searchsorted(tracks.people, tracks.row_person)
+    values[rows] = np.concatenate([series.xy_confidence() for _, series in points], axis=1)
+    cells = [("kinesic", f"person{p}", n, c) for p in tracks.people for n in names for c in _COORDS]
     above = list(zip(("scorer", "individuals", "bodyparts", "coords"), *cells, strict=True))
     if len(tracks.people) == 1:
         del above[1]
@@ -39,7 +40,7 @@ def is_deeplabcut(path: Path) -> bool:
         return re.search(rb"(?i)[\r\n]\W*bodyparts\b", file.read(1 << 20)) is not None
 
 
-def read(path: Path, known: Known) -> BodyTracks:
+def read(path: Path, hints: ReadHints) -> Tracks:
     table = read_table(path, ["coords", *_COORDS])
     parts = table.row_above("bodyparts")
     people = table.row_above("individuals") or [""] * len(table.names)
@@ -58,5 +59,12 @@ def read(path: Path, known: Known) -> BodyTracks:
     points = np.array(
         [[[by_key.get((p, j, c), absent[c]) for c in _COORDS] for j in parts] for p in people]
     )
-    joints = our_joints(points.transpose(3, 0, 1, 2), parts, path)
-    return bodies_from(frames, known.times_of(frames, path), joints, known.about(path))
+    points = points.transpose(3, 0, 1, 2)
+    dense = [
+        matched_series(channel, matches, points[..., :2], points[..., 2])
+        for channel in hints.point_channels
+        if (matches := match_names(channel.skeleton.names, parts))
+    ]
+    return tracks_from_dense(
+        frames, hints.times_of(frames, path), dense, hints.metadata(path), path
+    )

@@ -3,22 +3,40 @@
 import io
 import struct
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from kinesic.core.channels import Points
 from kinesic.core.errors import KinesicError
-from kinesic.core.skeleton import JOINTS, LIMBS
-from kinesic.results.body import BodyTracks
-from kinesic.results.formats.known import MOST_FRAMES, Known, bodies_from, joint_named, our_joints
+from kinesic.core.series import points_among
+from kinesic.core.warp import Size
+from kinesic.results.formats.hints import ReadHints
+from kinesic.results.formats.points import (
+    layouts_for,
+    match_names,
+    matched_series,
+    tracks_from_dense,
+)
+from kinesic.results.tracks import MOST_FRAMES, Tracks
 
-_COMPONENT = "POSE_LANDMARKS"
-"""With MediaPipe's names for it and its points, pose-format knows where the shoulders are."""
 _COLOUR = (255, 150, 30)
 
 
-def write(tracks: BodyTracks, path: Path) -> None:
+class _Contents(NamedTuple):
+    size: Size
+    rate: float
+    labels: list[tuple[str, str]]
+    """Each point's component and name."""
+    values: np.ndarray
+    """(frames, people, points, axes)."""
+    confidence: np.ndarray
+
+
+def write(tracks: Tracks, path: Path) -> None:
     """The format has a rate and no times, so each tick from time 0 takes the nearest frame."""
-    if not 0 < min(tracks.about.size) <= max(tracks.about.size) < 2**16:
+    size = tracks.metadata.size
+    if not 0 < min(size) <= max(size) < 2**16:
         raise KinesicError("a .pose file needs the size of the picture: pass --recording or --size")
     rate, time = tracks.timeline.rate, tracks.time
     if (count := round(time[-1] * rate) + 1) > MOST_FRAMES:
@@ -27,39 +45,61 @@ def write(tracks: BodyTracks, path: Path) -> None:
     nearest = np.searchsorted((time[1:] + time[:-1]) / 2, ticks)
     is_near = np.abs(time[nearest] - ticks) < max(0.1, 0.6 / rate)
     is_near &= ticks > time[0] - 0.6 / rate
-    header = [struct.pack("<f4H", 0.2, *tracks.about.size, 0, 1), _text(_COMPONENT), _text("XYC")]
-    header += [struct.pack("<3H", len(JOINTS), len(LIMBS), 1), *(_text(j.upper()) for j in JOINTS)]
-    header.append(np.array([*np.ravel(LIMBS), *_COLOUR], "<u2").tobytes())
-    header.append(struct.pack("<fIH", rate, count, len(tracks.people)))
+    channels = [channel for channel, _ in points_among(tracks.series.values())]
+    axes = max(len(channel.axes) for channel in channels)
+    dense = [tracks.dense(channel.name) for channel in channels]
+    values = [
+        np.pad(own.values, [(0, 0)] * 3 + [(0, axes - own.values.shape[-1])]) for own in dense
+    ]
     with open(path, "wb") as file:
-        file.writelines(header)
-        for values in (tracks.xy, tracks.confidence):
-            values = np.nan_to_num(values[nearest], copy=False)
-            values[~is_near] = 0
-            file.write(values.astype("<f4").tobytes())
+        file.write(struct.pack("<f4H", 0.2, *size, 0, len(channels)))
+        file.writelines(_component(channel, axes) for channel in channels)
+        file.write(struct.pack("<fIH", rate, count, len(tracks.people)))
+        for arrays in (values, [own.confidence for own in dense]):
+            ticked = np.nan_to_num(np.concatenate(arrays, axis=2)[nearest], copy=False)
+            ticked[~is_near] = 0
+            file.write(ticked.astype("<f4").tobytes())
+
+
+def _component(channel: Points, axes: int) -> bytes:
+    layout, edges = layouts_for(channel, "pose")[0], channel.skeleton.edges
+    header = _text(layout.group) + _text("XYZ"[:axes] + "C")
+    header += struct.pack("<3H", len(layout.labels), len(edges), 1)
+    header += b"".join(map(_text, layout.labels))
+    return header + np.array([*np.ravel(edges), *_COLOUR], "<u2").tobytes()
 
 
 def _text(text: str) -> bytes:
-    return struct.pack("<H", len(text)) + text.encode()
+    return struct.pack("<H", len(text.encode())) + text.encode()
 
 
-def read(path: Path, known: Known) -> BodyTracks:
+def read(path: Path, hints: ReadHints) -> Tracks:
     try:
-        size, rate, names, points = _parsed(io.BytesIO(path.read_bytes()))
+        stored = _parse(io.BytesIO(path.read_bytes()))
     except (struct.error, ValueError) as error:
         raise KinesicError(f"{path} is not a whole .pose file of version 0.1 or 0.2") from error
-    if known.opened and min(size) > 0:
-        points[..., :2] *= np.divide(known.opened.size, size)
-    frames, about = (
-        np.arange(len(points)),
-        known.about(path, known.opened.size if known.opened else size),
-    )
-    return bodies_from(frames, frames / (known.fps or rate), our_joints(points, names, path), about)
+    dense = [
+        matched_series(channel, matches, stored.values, stored.confidence)
+        for channel in hints.point_channels
+        if (matches := _matches(channel, stored.labels))
+    ]
+    size = hints.opened.size if hints.opened else stored.size
+    for series in dense if min(stored.size) > 0 else ():
+        series.values[..., :2] *= np.divide(size, stored.size)
+    frames = np.arange(len(stored.values))
+    time = frames / (hints.fps or stored.rate)
+    return tracks_from_dense(frames, time, dense, hints.metadata(path, size), path)
 
 
-def _parsed(file: io.BytesIO) -> tuple[tuple[int, int], float, list[str], np.ndarray]:
-    """The size, the rate, and the names and values of those points that are joints of ours."""
+def _matches(channel: Points, labels: list[tuple[str, str]]) -> dict[int, int]:
+    """By the component and labels of the channel's layout, and else by names alone."""
+    layout = layouts_for(channel, "pose")[0]
+    own = [(layout.group, label) for label in layout.labels]
+    exact = {index: labels.index(label) for index, label in enumerate(own) if label in labels}
+    return match_names(channel.skeleton.names, [name for _, name in labels]) | exact
 
+
+def _parse(file: io.BytesIO) -> _Contents:
     def take(layout: str) -> tuple:
         return struct.unpack(f"<{layout}", file.read(struct.calcsize(f"<{layout}")))
 
@@ -67,24 +107,22 @@ def _parsed(file: io.BytesIO) -> tuple[tuple[int, int], float, list[str], np.nda
         return file.read(*take("H")).decode()
 
     version, width, height, _, components = take("f4H")
-    names, axes = [], 2
+    labels, axes = [], 2
     for _ in range(components):
-        text()
+        component = text()
         axes = max(axes, len(text()) - 1)
         count, limbs, colours = take("3H")
-        names += [text() for _ in range(count)]
+        labels += [(component, text()) for _ in range(count)]
         file.read(4 * limbs + 6 * colours)
     if round(version, 3) not in (0.1, 0.2):
         raise ValueError(version)
     rate, stated, people = take("fIH" if version > 0.15 else "3H")
     values = np.frombuffer(file.read(), "<f4")
     # The count of frames in version 0.1 overflows, so the file's length says more.
-    frames, rest = divmod(len(values), max(people * len(names) * (axes + 1), 1))
+    frames, rest = divmod(len(values), max(people * len(labels) * (axes + 1), 1))
     if rest or not frames or not 0 < rate <= 10_000 or (frames - stated) % 2**16:
         raise ValueError(frames)
-    places, confidence = np.split(values, [frames * people * len(names) * axes])
-    wanted = [at for at, name in enumerate(names) if joint_named(name) is not None]
-    places = places.reshape(frames, people, len(names), axes)[:, :, wanted, :2]
-    confidence = confidence.reshape(frames, people, len(names), 1)[:, :, wanted]
-    points = np.concatenate([places, confidence], axis=-1)
-    return (width, height), rate, [names[at] for at in wanted], points
+    shape = frames, people, len(labels)
+    values, confidence = np.split(values, [np.prod(shape) * axes])
+    values, confidence = values.reshape(*shape, axes), confidence.reshape(shape)
+    return _Contents((width, height), rate, labels, values, confidence)

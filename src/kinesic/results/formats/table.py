@@ -5,50 +5,67 @@ from pathlib import Path
 
 import numpy as np
 
+from kinesic.core.channels import Channel, Position
 from kinesic.core.errors import KinesicError
-from kinesic.core.rotation import from_angle_rows
-from kinesic.core.skeleton import JOINTS
+from kinesic.core.series import Series
 from kinesic.io.read_table import read_table
-from kinesic.io.table import file_of_cell, write_table
-from kinesic.results.base import MOST_PEOPLE, About, Timeline, Tracks
-from kinesic.results.body import BodyTracks
-from kinesic.results.formats.known import MOST_FRAMES, Known
-from kinesic.results.head import HeadTracks
+from kinesic.io.table import Column, file_of_cell, write_table
+from kinesic.results.formats.hints import ReadHints
+from kinesic.results.metadata import Metadata
+from kinesic.results.timeline import Timeline
+from kinesic.results.tracks import MOST_FRAMES, MOST_PEOPLE, Tracks
 
-_POSE = ("x", "y", "z", "yaw", "pitch", "roll")
-_PLACES = [f"{joint}_{axis}" for joint in JOINTS for axis in "xy"]
-_PER_JOINT = [f"{joint}_{what}" for joint in JOINTS for what in ("conf", "filled")]
-_NUMBERS = {
-    "frame",
-    "time",
-    "person",
-    "shot",
-    "confidence",
-    "filled",
-    *_POSE,
-    *_PLACES,
-    *_PER_JOINT,
-}
+
+def columns_of(tracks: Tracks) -> list[Column]:
+    timeline, frame_index = tracks.timeline, tracks.row_frame
+    columns = [
+        Column("frame", timeline.frame[frame_index]),
+        Column("time", timeline.time[frame_index], 6),
+        Column("person", tracks.row_person),
+    ]
+    flags = []
+    for series in tracks.series.values():
+        channel, rows = series.channel, len(frame_index)
+        cells = channel.to_cells(series.values)
+        confidence, filled = series.confidence.reshape(rows, -1), series.filled.reshape(rows, -1)
+        for index, group in enumerate(channel.column_groups()):
+            named = zip(group.values, cells[:, index].T, strict=True)
+            columns += [Column(name, values, channel.decimals) for name, values in named]
+            columns.append(Column(group.confidence, confidence[:, index], 3))
+            flags.append(Column(group.filled, filled[:, index]))
+    if timeline.file is not None:
+        columns.append(Column("file", np.array(timeline.file, object)[frame_index]))
+    columns += [*flags, Column("shot", timeline.shot[frame_index])]
+    # Where channels share a column, the last one writes it.
+    last = {column.name: column for column in columns}
+    return [column for column in columns if column is last[column.name]]
 
 
 def write(tracks: Tracks, path: Path) -> None:
-    write_table(path, tracks.columns())
+    write_table(path, columns_of(tracks))
 
 
-def read(path: Path, known: Known) -> Tracks:
-    table = read_table(path, ["frame", "time", "person", *_PLACES, *_POSE])
-    names = [name for name in table.names if name in _NUMBERS]
+def read(path: Path, hints: ReadHints) -> Tracks:
+    groups = [group for channel in hints.channels for group in channel.column_groups()]
+    headings = ["frame", "time", "person", *(name for group in groups for name in group.values)]
+    numbers = {*headings, "shot", *(name for g in groups for name in (g.confidence, g.filled))}
+    table = read_table(path, headings)
+    names = [name for name in table.names if name in numbers]
     files = list(map(file_of_cell, table.texts("file"))) if "file" in table.names else None
     columns = dict(zip(names, table.columns(names), strict=True))
     if "time" not in columns and "frame" in columns and files is None:
-        columns["time"] = known.times_of(_whole(columns, "frame", MOST_FRAMES, path), path)
-    return from_columns(columns, files, known.about(path), path)
+        columns["time"] = hints.times_of(_whole(columns, "frame", MOST_FRAMES, path), path)
+    return from_columns(columns, files, hints.channels, hints.metadata(path), path)
 
 
 def from_columns(
-    columns: Mapping[str, np.ndarray], files: Sequence[str] | None, about: About, path: Path
+    columns: Mapping[str, np.ndarray],
+    files: Sequence[str] | None,
+    channels: Sequence[Channel],
+    metadata: Metadata,
+    path: Path,
 ) -> Tracks:
-    """Rows may come in any order."""
+    """Read those of `channels` that have columns. Rows may come in any order."""
     if "frame" not in columns or not len(columns["frame"]):
         raise KinesicError(f"{path} has no rows with a frame column")
     frame, shot = (_whole(columns, name, MOST_FRAMES, path) for name in ("frame", "shot"))
@@ -63,9 +80,15 @@ def from_columns(
     if files is None and len(wrong := np.flatnonzero(~(np.diff(time, prepend=-1) >= 0))):
         raise KinesicError(f"{path}: time is missing or runs backwards at frame {frames[wrong[0]]}")
     names = None if files is None else tuple(files[row] for row in first)
-    kind, fields = _fields(columns, path)
-    fields = {name: values[order] for name, values in fields.items()}
-    return kind(Timeline(frames, time, shot[first], names), row_frame, person, fields, about)
+    present = [
+        channel
+        for channel in channels
+        if any(set(group.values) <= set(columns) for group in channel.column_groups())
+    ]
+    if all(isinstance(channel, Position) for channel in present):
+        raise KinesicError(f"{path} has neither joints such as nose_x, nor yaw, pitch and roll")
+    series = {channel.name: _series(channel, columns)[order] for channel in present}
+    return Tracks(Timeline(frames, time, shot[first], names), row_frame, person, series, metadata)
 
 
 def _whole(columns: Mapping[str, np.ndarray], name: str, most: int, path: Path) -> np.ndarray:
@@ -76,30 +99,19 @@ def _whole(columns: Mapping[str, np.ndarray], name: str, most: int, path: Path) 
     return values.astype(int)
 
 
-def _fields(
-    columns: Mapping[str, np.ndarray], path: Path
-) -> tuple[type[Tracks], dict[str, np.ndarray]]:
-    def stacked(names: Sequence[str], default: float = np.nan) -> np.ndarray:
-        absent = np.full(len(columns["frame"]), default)
+def _series(channel: Channel, columns: Mapping[str, np.ndarray]) -> Series:
+    rows, groups = len(columns["frame"]), channel.column_groups()
+
+    def stacked(names: Sequence[str]) -> np.ndarray:
+        absent = np.full(rows, np.nan)
         return np.stack([columns.get(name, absent) for name in names], axis=1, dtype=np.float32)
 
-    if set(_POSE) <= set(columns):
-        pose, confidence = stacked(_POSE), stacked(["confidence"], 1)[:, 0]
-        unseen = ~np.isfinite(pose).all(axis=1)
-        pose[unseen] = np.nan
-        return HeadTracks, {
-            "position": pose[:, :3],
-            "rotation": from_angle_rows(pose[:, 3:]).astype(np.float32),
-            "confidence": np.where(unseen, np.float32("nan"), np.nan_to_num(confidence, nan=1)),
-            "filled": stacked(["filled"], 0)[:, 0] > 0,
-        }
-    if not any(f"{joint}_x" in columns and f"{joint}_y" in columns for joint in JOINTS):
-        raise KinesicError(f"{path} has neither joints such as nose_x, nor {', '.join(_POSE)}")
-    xy, confidence = stacked(_PLACES).reshape(-1, len(JOINTS), 2), stacked(_PER_JOINT[::2], 1)
-    unseen = ~np.isfinite(xy).all(axis=-1)
-    xy[unseen] = np.nan
-    return BodyTracks, {
-        "xy": xy,
-        "confidence": np.where(unseen, np.float32("nan"), np.nan_to_num(confidence, nan=1)),
-        "filled": stacked(_PER_JOINT[1::2], 0) > 0,
-    }
+    cells = stacked([name for group in groups for name in group.values])
+    cells = cells.reshape(rows, len(groups), -1)
+    confidence = np.nan_to_num(stacked([group.confidence for group in groups]), nan=1)
+    unseen = ~np.isfinite(cells).all(axis=-1)
+    cells[unseen] = confidence[unseen] = np.nan
+    filled, shape = stacked([g.filled for g in groups]) > 0, (rows, *channel.confidence_shape)
+    return Series(
+        channel, channel.from_cells(cells), confidence.reshape(shape), filled.reshape(shape)
+    )

@@ -16,23 +16,23 @@ addEventListener("unhandledrejection", (event) => tell(event.reason.message, tru
 const [about, numbers] = await askWithNumbers("about", Float64Array);
 const count = numbers.length / 2;
 const [times, frames] = [numbers.subarray(0, count), numbers.subarray(count)];
-/** `place` is where we want to be. `shown` is the picture on the stage, with that frame's own rows. */
-const state = { place: 0, shown: null, person: about.people[0], joint: null, span: null, analysis: null };
+/** `index` is the frame that is asked for. `shown` is the picture on the stage, with that frame's own rows. */
+const state = { index: 0, shown: null, person: about.people[0], joint: null, span: null, analysis: null };
 let playing = null;
 let isDue = false;
 let lastEdit = Promise.resolve();
 
 const rows = new Cache(async (block) => (await ask(`rows/${block}`)).json(), 16, refresh);
-const pictures = new Cache(async (place) => {
-  const response = await ask(`picture/${place}`);
+const pictures = new Cache(async (index) => {
+  const response = await ask(`picture/${index}`);
   return response.status === 200 ? createImageBitmap(await response.blob()) : null;
 }, 60, refresh);
 
 const actions = {
-  seek(place) {
+  seek(index) {
     stop();
-    state.place = clamp(place, 0, count - 1);
-    timeline.reveal(times[state.place]);
+    state.index = clamp(index, 0, count - 1);
+    timeline.reveal(times[state.index]);
     refresh();
   },
   pick(person) {
@@ -53,7 +53,7 @@ const actions = {
     const own = state.shown?.rows.find((row) => row.person === state.person);
     if (!own || state.joint === null) return;
     own.xy[state.joint] = xy;
-    edit("move", { person: state.person, place: state.shown.place, joint: state.joint, xy });
+    edit("move", { person: state.person, index: state.shown.index, joint: state.joint, xy });
   },
 };
 const stage = new Stage($("stage"), about, state, actions);
@@ -68,38 +68,38 @@ function refresh() {
 function draw() {
   isDue = false;
   if (playing) advance();
-  const { place } = state;
+  const { index } = state;
   // When pictures come slower than they are due, the latest that has come is shown.
-  for (let at = place; at >= (playing ? Math.max(state.shown?.place ?? 0, place - 60) : place); at--) {
-    const picture = !about.hasFootage ? null : at === place ? pictures.get(at) : pictures.answers.get(at);
+  for (let at = index; at >= (playing ? Math.max(state.shown?.index ?? 0, index - 60) : index); at--) {
+    const picture = !about.hasFootage ? null : at === index ? pictures.get(at) : pictures.answers.get(at);
     const people = rows.get(Math.floor(at / about.block))?.[at % about.block];
     if (picture === undefined || !people) continue;
-    state.shown = { place: at, picture, rows: people };
+    state.shown = { index: at, picture, rows: people };
     break;
   }
-  if (state.shown?.place === place) {
-    const last = Math.min(place + AHEAD, count - 1);
-    for (let at = place + 1; about.hasFootage && at <= last; at++) pictures.get(at);
+  if (state.shown?.index === index) {
+    const last = Math.min(index + AHEAD, count - 1);
+    for (let at = index + 1; about.hasFootage && at <= last; at++) pictures.get(at);
     rows.get(Math.floor(last / about.block));
   }
-  $("time").value = clock(times[state.shown?.place ?? 0], 3);
-  $("frame").value = state.shown ? `frame ${frames[state.shown.place]}` : "";
+  $("time").value = clock(times[state.shown?.index ?? 0], 3);
+  $("frame").value = state.shown ? `frame ${frames[state.shown.index]}` : "";
   for (const part of [timeline, stage, readout]) part.draw();
 }
 
 function advance() {
   const time = playing.from + ((performance.now() - playing.began) / 1000) * playing.pace;
-  state.place = timeline.placeOf(time);
+  state.index = timeline.indexAtTime(time);
   timeline.reveal(time);
   playing.sound?.keepUp(time);
-  if (state.place === count - 1) stop();
+  if (state.index === count - 1) stop();
   refresh();
 }
 
 function play() {
-  if (state.place === count - 1) state.place = 0;
-  if (state.shown?.place > state.place) state.shown = null;
-  const [from, pace] = [times[state.place], Number($("pace").value)];
+  if (state.index === count - 1) state.index = 0;
+  if (state.shown?.index > state.index) state.shown = null;
+  const [from, pace] = [times[state.index], Number($("pace").value)];
   playing = { from, pace, began: performance.now(), sound: pace === 1 ? new Sound(about.sound, from) : null };
   $("play").ariaPressed = "true";
   refresh();
@@ -126,7 +126,7 @@ function showEdits(edits) {
 
 /** Edits reach the server one by one, in the order in which they were made. */
 function edit(action, fields = {}) {
-  if (about.kind !== "body") return;
+  if (!about.joints.length) return;
   lastEdit = lastEdit.then(async () => {
     try {
       showEdits((await (await ask(action, fields)).json()).edits);
@@ -140,20 +140,20 @@ function edit(action, fields = {}) {
 }
 
 function jumpToDoubt(isForwards) {
-  const starts = (state.analysis?.tiers.doubtful ?? []).map(([start]) => timeline.placeOf(start));
-  const place = isForwards ? starts.find((at) => at > state.place) : starts.findLast((at) => at < state.place);
-  if (place === undefined) tell(`No doubtful stretch ${isForwards ? "after" : "before"} this frame`);
-  else actions.seek(place);
+  const starts = (state.analysis?.tiers.doubtful ?? []).map(([start]) => timeline.indexAtTime(start));
+  const index = isForwards ? starts.find((at) => at > state.index) : starts.findLast((at) => at < state.index);
+  if (index === undefined) tell(`No doubtful stretch ${isForwards ? "after" : "before"} this frame`);
+  else actions.seek(index);
 }
 
 function swap() {
-  const [first, last] = state.span ?? [state.place, state.place];
+  const [first, last] = state.span ?? [state.index, state.index];
   edit("swap", { person: state.person, first, last });
 }
 
-const step = (way) => (event) => actions.seek(state.place + way * (event.shiftKey ? 10 : 1));
+const step = (way) => (event) => actions.seek(state.index + way * (event.shiftKey ? 10 : 1));
 const keys = {
-  " ": () => (playing ? actions.seek(state.shown?.place ?? state.place) : play()),
+  " ": () => (playing ? actions.seek(state.shown?.index ?? state.index) : play()),
   arrowleft: step(-1),
   arrowright: step(1),
   home: () => actions.seek(0),
@@ -163,8 +163,8 @@ const keys = {
   "+": () => timeline.zoom(2),
   "=": () => timeline.zoom(2),
   "-": () => timeline.zoom(0.5),
-  i: () => actions.mark(state.place, Math.max(state.span?.[1] ?? 0, state.place)),
-  o: () => actions.mark(Math.min(state.span?.[0] ?? count, state.place), state.place),
+  i: () => actions.mark(state.index, Math.max(state.span?.[1] ?? 0, state.index)),
+  o: () => actions.mark(Math.min(state.span?.[0] ?? count, state.index), state.index),
   x: swap,
   z: () => edit("undo"),
   delete: () => actions.move(null),
@@ -189,7 +189,7 @@ $("person").append(...about.people.map((person) => new Option(person)));
 new ResizeObserver(refresh).observe($("stage"));
 
 document.title = `${about.name} · kinesic`;
-document.body.className = about.kind;
+document.body.classList.toggle("editable", about.joints.length > 0);
 $("name").textContent = about.name;
 showEdits(about.edits);
 await actions.pick(state.person);

@@ -1,34 +1,36 @@
 import { sideOf, title } from "./common.js";
 
-const HEAD_VALUES = ["Yaw", "Pitch", "Roll", "x", "y", "z", "Confidence"];
-
-/** The list beside the picture: each joint's confidence, or the head's pose. */
+/** The list beside the picture: the readings, such as a head's angles, and each joint's confidence. */
 export class Readout {
   constructor(list, hint, about, state, actions) {
-    Object.assign(this, { hint, about, state, isBody: about.kind === "body" });
-    this.items = (this.isBody ? about.joints : HEAD_VALUES).map((name, joint) => {
+    Object.assign(this, { hint, about, state });
+    const add = (name, entry) => {
       const item = list.appendChild(document.createElement("li"));
       item.append(document.createElement("span"), document.createElement("span"));
-      item.firstChild.textContent = this.isBody ? title(name) : name;
+      item.firstChild.textContent = name.length > 1 ? title(name) : name;
       item.style.setProperty("--dot", sideOf(name, "text"));
-      if (this.isBody) item.onclick = () => actions.choose(joint === state.joint ? null : joint);
-      return item;
-    });
+      return { item, unit: "", decimals: 2, ...entry };
+    };
+    const readings = about.readings.map((reading) => add(reading.name, { ...reading, read: (row) => row.readings[reading.name] }));
+    const joints = about.joints.map((name, joint) => add(name, { joint, doubtful: about.doubtful, read: (row) => row.confidence[joint] }));
+    for (const { item, joint } of joints) {
+      item.className = "joint";
+      item.onclick = () => actions.choose(joint === state.joint ? null : joint);
+    }
+    this.entries = [...readings, ...joints];
   }
 
   draw() {
-    const { shown, person, joint } = this.state;
+    const { shown, person, joint: chosen } = this.state;
     const row = shown?.rows.find((own) => own.person === person);
-    const values = !row ? [] : this.isBody ? row.confidence : [...row.angles, ...row.position, row.confidence];
-    this.items.forEach((item, at) => {
-      const value = values[at] ?? null;
-      const [decimals, unit] = this.isBody || at === 6 ? [2, ""] : at < 3 ? [1, "°"] : [0, " mm"];
+    for (const { item, read, unit, decimals, doubtful, joint } of this.entries) {
+      const value = row ? read(row) : null;
       item.lastChild.textContent = value === null ? "not seen" : value.toFixed(decimals).replace("-", "−") + unit;
-      item.classList.toggle("doubtful", !unit && value !== null && value < this.about.doubtful);
-      item.classList.toggle("chosen", at === joint);
-    });
-    if (!this.isBody) this.hint.textContent = "This is the head's direction, not gaze.";
-    else if (joint === null) this.hint.textContent = "Drag a joint to correct it.";
-    else this.hint.textContent = values[joint] == null ? "Click the picture to place it." : "Drag it, or press Delete to empty it.";
+      item.classList.toggle("doubtful", value !== null && value < doubtful);
+      item.classList.toggle("chosen", joint === chosen);
+    }
+    if (!this.about.joints.length) this.hint.textContent = "This is the head's direction, not gaze.";
+    else if (chosen === null) this.hint.textContent = "Drag a joint to correct it.";
+    else this.hint.textContent = row?.confidence[chosen] == null ? "Click the picture to place it." : "Drag it, or press Delete to empty it.";
   }
 }

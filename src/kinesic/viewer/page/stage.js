@@ -34,14 +34,14 @@ export class Stage {
   nearest(event) {
     let best = { distance: Infinity };
     for (const row of this.state.shown?.rows ?? []) {
-      row.xy.forEach((point, joint) => {
+      [...row.xy, ...row.axes.flat()].forEach((point, joint) => {
         if (!seen(point)) return;
         const [x, y] = this.onScreen(point);
         const distance = Math.hypot(x - event.offsetX, y - event.offsetY);
         if (distance < best.distance) best = { distance, person: row.person, joint };
       });
     }
-    return { ...best, isGrip: best.distance < GRIP && best.person === this.state.person && this.about.kind === "body" };
+    return { ...best, isGrip: best.distance < GRIP && best.person === this.state.person && best.joint < this.about.joints.length };
   }
 
   press(event) {
@@ -49,11 +49,11 @@ export class Stage {
     if (event.button || !state.shown) return;
     const near = this.nearest(event);
     const own = state.shown.rows.find((row) => row.person === state.person);
-    const places = own && state.joint !== null && !seen(own.xy[state.joint]);
-    if (places || near.isGrip) {
-      actions.seek(state.shown.place);
-      actions.choose(places ? state.joint : near.joint);
-      this.drag = { from: event, xy: places ? this.inPicture(event) : null };
+    const isPlacing = own && state.joint !== null && !seen(own.xy[state.joint]);
+    if (isPlacing || near.isGrip) {
+      actions.seek(state.shown.index);
+      actions.choose(isPlacing ? state.joint : near.joint);
+      this.drag = { from: event, xy: isPlacing ? this.inPicture(event) : null };
       this.canvas.setPointerCapture(event.pointerId);
     } else if (near.person !== undefined && near.person !== state.person) actions.pick(near.person);
     else actions.choose(null);
@@ -90,40 +90,46 @@ export class Stage {
       const isOwn = row.person === person;
       const dragged = (joint) => isOwn && joint === this.state.joint && this.drag?.xy;
       const points = row.xy.map((xy, joint) => dragged(joint) || xy).map((xy) => seen(xy) && this.onScreen(xy));
-      if (!points.some(Boolean)) continue;
+      const axes = row.axes.map((marks) => marks.map((xy) => this.onScreen(xy)));
+      if (!points.some(Boolean) && !axes.length) continue;
       context.globalAlpha = isOwn ? 1 : 0.55;
-      if (this.about.kind === "body") this.drawBody(context, row, points, isOwn);
-      else AXES.forEach((axis, at) => line(context, points[0], points[at + 1], axis, 3));
-      if (this.about.people.length > 1) this.drawBadge(context, row.person, points.filter(Boolean), isOwn);
+      this.drawPoints(context, row, points, isOwn);
+      for (const [origin, ...ends] of axes) AXES.forEach((tint, axis) => line(context, origin, ends[axis], tint, 3));
+      const badge = points.some(Boolean) ? above(points.filter(Boolean)) : axes[0].at(-1);
+      if (this.about.people.length > 1) this.drawBadge(context, row.person, badge, isOwn);
     }
   }
 
-  drawBody(context, row, points, isOwn) {
+  drawPoints(context, row, points, isOwn) {
     const tints = this.about.joints.map((name) => sideOf(name, "text"));
     for (const [a, b] of this.about.limbs) {
       const tint = tints[a] === tints[b] ? tints[a] : colour("text");
-      if (a && points[a] && points[b]) line(context, points[a], points[b], tint, isOwn ? 2.5 : 1.5);
+      if (points[a] && points[b]) line(context, points[a], points[b], tint, isOwn ? 2.5 : 1.5);
     }
     points.forEach((point, joint) => {
       if (!point) return;
-      const radius = joint < 3 || !isOwn ? 3 : 5;
+      const radius = this.about.fine.includes(joint) || !isOwn ? 3 : 5;
       circle(context, point, radius, tints[joint], !row.filled[joint]);
       if (isOwn && joint === this.state.joint) circle(context, point, radius + 5, "#fff");
       else if (isOwn && row.confidence[joint] < this.about.doubtful) circle(context, point, radius + 4, colour("doubt"));
     });
   }
 
-  drawBadge(context, person, points, isOwn) {
-    const heights = points.slice(0, 5).map((point) => point[1]);
-    const [x, y] = points.find((point) => point[1] === Math.min(...heights));
-    const rise = this.about.kind === "body" ? Math.max(...heights) - y + 12 : 0;
-    const place = [x, Math.max(y - rise, this.fit.top + 14)];
+  drawBadge(context, person, [x, y], isOwn) {
+    const centre = [x, Math.max(y, this.fit.top + 14)];
     context.globalAlpha = 1;
-    circle(context, place, 10, colour(isOwn ? "text" : "raised"), true);
+    circle(context, centre, 10, colour(isOwn ? "text" : "raised"), true);
     Object.assign(context, { fillStyle: colour(isOwn ? "ground" : "text"), shadowBlur: 0 });
-    context.fillText(person, place[0], place[1] + 0.5);
+    context.fillText(person, centre[0], centre[1] + 0.5);
     context.shadowBlur = 3;
   }
+}
+
+/** A spot over the highest point, judged by the first five: a body's face and shoulders. */
+function above(points) {
+  const heights = points.slice(0, 5).map((point) => point[1]);
+  const [x, y] = points.find((point) => point[1] === Math.min(...heights));
+  return [x, y - (Math.max(...heights) - y + 12)];
 }
 
 function line(context, from, to, strokeStyle, lineWidth) {

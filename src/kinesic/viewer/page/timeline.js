@@ -13,7 +13,7 @@ export class Timeline {
     [this.first, this.last] = [times[0], times.at(-1) + (times.at(-1) - times.at(-2) || 0.04)];
     this.show(this.first, FIRST_SECONDS);
     canvas.onpointerdown = (event) => {
-      this.grip = { isOverview: event.offsetY < OVERVIEW + 4, marks: event.shiftKey, place: this.placeAt(event.offsetX) };
+      this.grip = { isOverview: event.offsetY < OVERVIEW + 4, marks: event.shiftKey, index: this.indexAtX(event.offsetX) };
       canvas.setPointerCapture(event.pointerId);
       this.drag(event);
     };
@@ -28,8 +28,8 @@ export class Timeline {
 
   xOf = (time) => GUTTER + ((time - this.start) / this.length) * this.width;
   timeAt = (x) => this.start + ((x - GUTTER) / this.width) * this.length;
-  placeOf = (time) => Math.max(bisect(this.times, (own) => own > time + 1e-6) - 1, 0);
-  placeAt = (x) => this.placeOf(this.timeAt(clamp(x, GUTTER, GUTTER + this.width)));
+  indexAtTime = (time) => Math.max(bisect(this.times, (own) => own > time + 1e-6) - 1, 0);
+  indexAtX = (x) => this.indexAtTime(this.timeAt(clamp(x, GUTTER, GUTTER + this.width)));
 
   show(start, length) {
     this.length = Math.min(Math.max(length, 0.5), this.last - this.first);
@@ -40,7 +40,7 @@ export class Timeline {
     if (time < this.start || time > this.start + this.length) this.show(time - this.length / 5, this.length);
   }
 
-  zoom(factor, around = this.times[this.state.place]) {
+  zoom(factor, around = this.times[this.state.index]) {
     const share = (around - this.start) / this.length;
     this.show(0, this.length / factor);
     this.show(around - share * this.length, this.length);
@@ -58,15 +58,15 @@ export class Timeline {
   }
 
   drag({ offsetX }) {
-    const { isOverview, marks, place } = this.grip;
+    const { isOverview, marks, index } = this.grip;
     const time = this.first + clamp((offsetX - GUTTER) / this.width, 0, 1) * (this.last - this.first);
     if (isOverview) this.show(time - this.length / 2, this.length);
-    else if (marks) this.actions.mark(place, this.placeAt(offsetX));
-    this.actions.seek(isOverview ? this.placeOf(time) : this.placeAt(offsetX));
+    else if (marks) this.actions.mark(index, this.indexAtX(offsetX));
+    this.actions.seek(isOverview ? this.indexAtTime(time) : this.indexAtX(offsetX));
   }
 
   draw() {
-    const { analysis, span, place } = this.state;
+    const { analysis, span, index } = this.state;
     const tiers = Object.entries(analysis?.tiers ?? {});
     const top = OVERVIEW + RULER;
     const bottom = top + CURVES + 6 + Math.max(tiers.length, 5) * TIER;
@@ -88,7 +88,7 @@ export class Timeline {
       context.fillRect(left, OVERVIEW + 4, right - left, bottom - OVERVIEW - 4);
     }
     context.fillStyle = "#fff";
-    context.fillRect(this.xOf(this.times[place]) - 0.75, OVERVIEW + 4, 1.5, bottom - OVERVIEW - 4);
+    context.fillRect(this.xOf(this.times[index]) - 0.75, OVERVIEW + 4, 1.5, bottom - OVERVIEW - 4);
   }
 
   drawOverview(context, doubts) {
@@ -114,21 +114,22 @@ export class Timeline {
   }
 
   drawLegend(context, top) {
-    const { curves, unit, highest } = this.state.analysis;
-    context.fillText(`0–${highest} ${unit.replace("shoulder ", "")}`, MARGIN, top + 12);
-    curves.forEach((name, at) => {
+    const { curves } = this.state.analysis;
+    curves.forEach(({ name, unit, highest }, at) => {
+      if (!at) context.fillText(`0–${highest} ${unit.replace("shoulder ", "")}`, MARGIN, top + 12);
+      const ownAxis = unit === curves[0].unit ? "" : ` 0–${highest} ${unit.replace("degrees", "°")}`;
       context.fillStyle = sideOf(name, "head");
-      context.fillText(title(name), MARGIN, top + 30 + 17 * at);
+      context.fillText(title(name) + ownAxis, MARGIN, top + 30 + 17 * at);
     });
   }
 
   /** Zoomed out, each column of pixels shows its highest value, so that no peak is lost. */
   drawCurves(context, floor) {
-    const { curves, values, highest } = this.state.analysis;
+    const { curves, values } = this.state.analysis;
     const { times } = this;
-    const [first, last] = [this.placeOf(this.start), Math.min(this.placeOf(this.start + this.length) + 1, times.length - 1)];
+    const [first, last] = [this.indexAtTime(this.start), Math.min(this.indexAtTime(this.start + this.length) + 1, times.length - 1)];
     const stride = Math.ceil((last - first + 1) / this.width);
-    curves.forEach((name, curve) => {
+    curves.forEach(({ name, highest }, curve) => {
       Object.assign(context, { strokeStyle: sideOf(name, "head"), lineWidth: 1.25, lineJoin: "round" }).beginPath();
       let isDown = false;
       for (let at = first - (first % stride); at <= last; at += stride) {

@@ -1,0 +1,64 @@
+"""The numbers of one channel."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kinesic.core.channels import Channel, Points
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """Three arrays with the same leading axes, which indexing acts on. What is unseen is NaN."""
+
+    channel: Channel
+    values: np.ndarray
+    """(..., *channel.value_shape)."""
+    confidence: np.ndarray
+    """(..., *channel.confidence_shape), from 0 to 1."""
+    filled: np.ndarray
+    """Of the same shape: true where a gap was bridged."""
+
+    @classmethod
+    def measured(cls, channel: Channel, values: Any, confidence: Any) -> "Series":
+        """With nothing filled in. It shares the memory of the arrays that it is given."""
+        confidence = np.asarray(confidence)
+        return cls(channel, np.asarray(values), confidence, np.zeros(confidence.shape, bool))
+
+    @classmethod
+    def empty(cls, channel: Channel, *leading: int) -> "Series":
+        shapes = channel.value_shape, channel.confidence_shape
+        values, confidence = (np.full((*leading, *shape), np.nan, np.float32) for shape in shapes)
+        return cls.measured(channel, values, confidence)
+
+    def __getitem__(self, rows: Any) -> "Series":
+        return Series(self.channel, self.values[rows], self.confidence[rows], self.filled[rows])
+
+    def __setitem__(self, rows: Any, other: "Series") -> None:
+        self.values[rows], self.confidence[rows] = other.values, other.confidence
+        self.filled[rows] = other.filled
+
+    def copy(self) -> "Series":
+        return Series(self.channel, self.values.copy(), self.confidence.copy(), self.filled.copy())
+
+    @property
+    def is_seen(self) -> np.ndarray:
+        """Over the leading axes: whether anything of the channel is seen."""
+        seen = np.isfinite(self.confidence)
+        return np.asarray(seen.any(axis=-1)) if self.channel.confidence_shape else seen
+
+    def xy_confidence(self) -> np.ndarray:
+        """For points: (..., points, 3), as most other tools store them."""
+        return np.concatenate([self.values[..., :2], self.confidence[..., None]], axis=-1)
+
+
+def points_among(series: Iterable[Series]) -> list[tuple[Points, Series]]:
+    return [(own.channel, own) for own in series if isinstance(own.channel, Points)]
+
+
+def position_of(rotation: Series, among: dict[str, Series]) -> np.ndarray:
+    """(..., 3): where a rotated object is, or NaN if no channel says so."""
+    position = among.get(f"{rotation.channel.name}_position")
+    return position.values if position else np.full(rotation.values.shape[:-1], np.nan)

@@ -1,0 +1,1 @@
+"""Networks that look where a tracked body says, such as for hands or a face."""

@@ -1,0 +1,101 @@
+"""The stage that adds parts to body tracks, whether those are new or were saved."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from kinesic.core.channels import BODY
+from kinesic.core.picture import Picture
+from kinesic.core.recording import Fault, Frame, Recording
+from kinesic.core.series import Series
+from kinesic.core.skeleton import box_of
+from kinesic.io.archive import Packed
+from kinesic.parts.part import Body, Part
+from kinesic.results.tracks import Tracks
+from kinesic.tracking.chunks import run_stage
+from kinesic.tracking.link import rows_by
+from kinesic.tracking.options import Options, Progress
+from kinesic.tracking.smooth_series import smooth_series
+from kinesic.tracking.stage import Stage, indexed_images
+
+TracksT = TypeVar("TracksT", bound=Tracks)
+_ROWS_A_BATCH = 32
+
+
+def add_parts(
+    recording: Recording[Picture],
+    tracks: TracksT,
+    parts: Sequence[Part],
+    options: Options,
+    progress: Progress | None = None,
+) -> TracksT:
+    """Read the recording once more, and give the tracks with the channels of all these parts."""
+    if not parts:
+        return tracks
+    count = len(tracks.row_frame)
+    series = {c.name: Series.empty(c, count) for part in parts for c in part.channels}
+    widths = np.full(count, np.nan)
+    stage = Stage("parts", partial(_estimate_chunk, tracks, parts))
+    with closing(run_stage(recording, stage, options, progress)) as results:
+        for _, arrays in results:
+            if (rows := arrays.get("rows")) is not None:
+                widths[rows] = arrays["widths"]
+                for name, own in series.items():
+                    own.values[rows], own.confidence[rows] = (
+                        arrays[f"{name} values"],
+                        arrays[f"{name} confidence"],
+                    )
+    for rows in () if options.raw else _stretches(tracks, np.isfinite(widths)):
+        time, width = tracks.time[tracks.row_frame[rows]], float(np.median(widths[rows]))
+        for part in parts:
+            for channel in part.channels:
+                stretch = series[channel.name][rows]
+                smooth_series(time, stretch, width * part.relative_size)
+                series[channel.name][rows] = stretch
+    return tracks.with_series(series.values())
+
+
+def body_of(joints: Series) -> Body | None:
+    """From one person's joints in one frame, unless too few are seen to tell their size."""
+    width = float(box_of(joints.values)[2])
+    return Body(joints.values, joints.confidence, width) if width > 1 else None
+
+
+def _estimate_chunk(
+    tracks: Tracks,
+    parts: Sequence[Part],
+    chunk: range,
+    frames: Iterator[Frame[Picture]],
+    _: list[Fault],
+) -> Packed:
+    # Only crops are kept for a batch, since its whole pictures would need far more memory.
+    cropped = (
+        (row, body.width, [part.crops(image, body) for part in parts])
+        for index, image in indexed_images(tracks.time, chunk, frames)
+        for row in tracks.rows_at(index)
+        if (body := body_of(tracks.series[BODY.name][row]))
+    )
+    batches = []
+    while batch := list(islice(cropped, _ROWS_A_BATCH)):
+        rows, widths, crops = zip(*batch, strict=True)
+        arrays = {"rows": np.array(rows), "widths": np.array(widths)}
+        for part, people in zip(parts, zip(*crops, strict=True), strict=True):
+            for series in part.estimate(people):
+                arrays[f"{series.channel.name} values"] = series.values
+                arrays[f"{series.channel.name} confidence"] = series.confidence
+        batches.append(arrays)
+    names = batches[0] if batches else ()
+    return {}, {name: np.concatenate([arrays[name] for arrays in batches]) for name in names}
+
+
+def _stretches(tracks: Tracks, has_body: np.ndarray) -> Iterator[np.ndarray]:
+    """The rows of each run of frames that shows one person's body within one shot."""
+    seen = np.flatnonzero(has_body)
+    for own in rows_by(tracks.row_person[seen]):
+        frame_index = tracks.row_frame[seen[own]]
+        breaks = (np.diff(frame_index) > 1) | (np.diff(tracks.shot[frame_index]) != 0)
+        yield from np.split(seen[own], np.flatnonzero(breaks) + 1)

@@ -1,0 +1,56 @@
+"""Where tracks come from."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from kinesic.core.recording import Fault, Recording
+from kinesic.core.warp import Size
+
+
+@dataclass(frozen=True)
+class Metadata:
+    source: str
+    size: Size
+    """Of the picture, or (0, 0) if it is not known."""
+    model: str
+    damage: tuple[str, ...] = ()
+    frames: dict[str, Any] = field(default_factory=dict)
+    """Frames of reference, as 4x4 lists: "extrinsics" for each sensor, and "zero" by person."""
+
+    @classmethod
+    def of(cls, recording: Recording[Any], model: str, faults: list[Fault]) -> "Metadata":
+        return cls(str(recording.path.absolute()), recording.size, model, _describe(faults))
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Metadata":
+        tuples: dict[str, Any] = {name: tuple(fields[name]) for name in ("size", "damage")}
+        return cls(**fields | tuples)
+
+    @property
+    def extrinsics(self) -> np.ndarray:
+        return np.array(self.frames.get("extrinsics", np.eye(4)[None]))
+
+    def is_zeroed(self, person: int) -> bool:
+        return str(person) in self.frames.get("zero", {})
+
+    def to_first_sensor(self, person: int) -> np.ndarray:
+        """The 4x4 matrix from the frame that a person's poses are in to the first sensor's."""
+        zero = self.frames.get("zero", {}).get(str(person), np.eye(4))
+        return np.linalg.inv(self.extrinsics[0]) @ zero
+
+
+def _describe(faults: list[Fault]) -> tuple[str, ...]:
+    """One line for each kind of fault in each damaged stretch."""
+    stretches: list[tuple[str, float, float]] = []
+    for fault in sorted(faults, key=lambda fault: (fault.what, fault.time)):
+        if stretches and stretches[-1][0] == fault.what and fault.time - stretches[-1][2] < 1:
+            stretches[-1] = fault.what, stretches[-1][1], fault.time
+        else:
+            stretches.append((fault.what, fault.time, fault.time))
+    lines = []
+    for what, start, end in sorted(stretches, key=lambda stretch: stretch[1]):
+        where = f"at {start:.2f} s" if end == start else f"from {start:.2f} to {end:.2f} s"
+        lines.append(what if np.isnan(start) else f"{where}: {what}")
+    return tuple(lines)
