@@ -66,13 +66,13 @@ def test_zero_makes_a_tilted_camera_not_matter(tmp_path, zero):
     sensor = rigid(tilt, np.subtract(SITTER.place, tilt @ SITTER.place))
     tracks = kinesic.track_head(film(tmp_path, [SITTER], TIMES[:45], sensor), fps=RATE, zero=zero)
     degrees, millimetres = pose_errors(tracks, np.linalg.inv(TRUTH[0]) @ TRUTH[:45])
-    assert degrees.mean() < 2.5
+    assert degrees.mean() < 2.1
     assert millimetres.mean() < 4
 
 
 def test_lens_distortion_is_applied(tmp_path):
     lens = kinesic.Camera(300, 300, 240, 180, (0.55, 0, 0, 0, 0, 0.89, 0.09, 0), CAMERA.size)
-    sitter = HeadClip(place=(430, 0, 700))
+    sitter = HeadClip(place=(400, 0, 700))
     write_folder(
         tmp_path, [record([sitter.scene(0)], np.random.default_rng(0), camera=lens).values]
     )
@@ -80,7 +80,7 @@ def test_lens_distortion_is_applied(tmp_path):
         pose_errors(kinesic.track_head(tmp_path, intrinsics=given), [sitter.pose(0)])[1][0]
         for given in (lens, (300, 300, 240, 180))
     ]
-    assert errors[0] < 10 < 30 < np.nan_to_num(errors[1], nan=np.inf)
+    assert errors[0] < 10 < 30 < errors[1]
 
 
 @pytest.mark.parametrize("unit", [0.2, 0.25])
