@@ -9,6 +9,21 @@ from support import toy_part
 from support.clips import demo_pictures, encode
 from support.resume import chunk_counter
 
+SLOW = (
+    "body/test_real_footage",
+    "cli/",
+    "docs/test_guides",
+    "head/",
+    "io/test_mutations",
+    "jobs/",
+    "labelling/test_label",
+    "papers/",
+    "synth/test_depth_renderer",
+    "training/",
+    "viewer/",
+)
+"""Folders and files whose tests are all marked `slow`."""
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 # A shell's background job ignores Ctrl-C, and so would the commands that tests stop with it.
@@ -52,3 +67,9 @@ def toy_model(tmp_path_factory):
         patch.setenv(toy_part.MODEL_VARIABLE, str(model))
         patch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
         yield
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.relative_to(Path(__file__).parent).as_posix().startswith(SLOW):
+            item.add_marker(pytest.mark.slow)
