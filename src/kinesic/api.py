@@ -21,7 +21,7 @@ from kinesic.results.formats.hints import ReadHints
 from kinesic.results.tracks import Tracks
 from kinesic.results.views import BodyTracks, HeadTracks, TracksView, view_of
 from kinesic.tracking.options import Options, Progress
-from kinesic.tracking.region import GivenRegion, region_from
+from kinesic.tracking.region import GivenRegion
 
 __all__ = [
     "BodyTracker",
@@ -88,16 +88,7 @@ def track_body(
         >>> tracks = kinesic.track_body("talk.mp4", start=10, end=70)
         >>> wrist = tracks.xy[:, 0, tracks.joints.index("right_wrist")]
     """
-    options = Options(
-        start=start,
-        end=end,
-        people=people,
-        person=person,
-        region=region_from(region),
-        stills=stills,
-        raw=raw,
-        threads=threads,
-    )
+    options = Options.from_arguments(locals())
     job = BodyJob(
         tuple(existing_paths(source)),
         options,
@@ -175,16 +166,7 @@ def track_head(
         >>> heads = kinesic.track_head("drive.mkv", zero=True)
         >>> yaw = heads.angles[:, 0, 0]
     """
-    options = Options(
-        start=start,
-        end=end,
-        people=people,
-        person=person,
-        region=region_from(region),
-        stills=stills,
-        raw=raw,
-        threads=threads,
-    )
+    options = Options.from_arguments(locals())
     job = HeadJob(
         tuple(existing_paths(source)),
         options,

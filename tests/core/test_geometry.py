@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from kinesic.core import rotation
 from kinesic.core.camera import Camera
 from kinesic.core.skeleton import SHOULDERS, frontal_width
-from kinesic.core.warp import sample, through, view_around
+from kinesic.core.warp import sample, transform_points, view_around
 from kinesic.synth.gesture_clip import Actor
 
 angles = st.tuples(st.floats(-180, 180), st.floats(-180, 180), st.floats(-180, 180))
@@ -23,7 +23,7 @@ def test_a_painted_dot_warps_as_its_label_does(step, angle, flip, right, down):
     view = view_around(dot + step * np.array([right, down]), step, (96, 80), angle, flip)
     moments = cv2.moments(sample(picture, view, (96, 80)))
     found = np.array([moments["m10"], moments["m01"]]) / moments["m00"]
-    np.testing.assert_allclose(found, through(np.linalg.inv(view), dot), atol=0.05)
+    np.testing.assert_allclose(found, transform_points(np.linalg.inv(view), dot), atol=0.05)
 
 
 def test_shrinking_does_not_alias():

@@ -102,7 +102,7 @@ def test_folders_of_depth_frames_are_recordings(tmp_path):
 
 def test_a_crash_or_a_hang_costs_only_its_task():
     results = dict(
-        Workers(misbehave, 2, patience=4).run(["crash", "hang", "a", "b"], lambda _: None)
+        Workers(misbehave, 2, timeout=4).run(["crash", "hang", "a", "b"], lambda _: None)
     )
     assert (results["a"], results["b"]) == ("A", "B")
     assert results["crash"] == Lost(f"it crashed its worker (exit code -{signal.SIGKILL:d})")

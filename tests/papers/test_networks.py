@@ -12,7 +12,7 @@ from support.commands import assert_refused, kinesic
 
 from kinesic import KinesicError
 from kinesic.body.face_crop import MARGIN, FaceCrop
-from kinesic.core.warp import inside, through
+from kinesic.core.warp import inside, transform_points
 from kinesic.papers.grid import read_grid
 from kinesic.training.engine.optimiser import optimisers_for, rate_at
 from kinesic.training.engine.recipe import Regression
@@ -153,7 +153,7 @@ def test_the_learnt_crop_is_the_smallest_that_holds_every_joint(seed):
     def holds(crop):
         shifts = itertools.product((-MARGIN, MARGIN), repeat=2)
         return all(
-            inside(through(np.linalg.inv(crop.view(face, shift)), xy), crop.size).all()
+            inside(transform_points(np.linalg.inv(crop.view(face, shift)), xy), crop.size).all()
             for shift in shifts
             for face, xy in zip(faces, poses, strict=True)
         )

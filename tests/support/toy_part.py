@@ -8,7 +8,7 @@ from kinesic.core.channels import Points, Rotation, Signals
 from kinesic.core.rotation import from_angles
 from kinesic.core.series import Series
 from kinesic.core.skeleton import JOINTS, Skeleton
-from kinesic.core.warp import through, view_around
+from kinesic.core.warp import transform_points, view_around
 from kinesic.models.card import CARD_KEY, ModelCard
 from kinesic.parts.part import Crop, Part
 from kinesic.parts.registry import PARTS
@@ -53,7 +53,7 @@ class Toy(Part):
                 decoded.append(Series.measured(COLOUR, colour, 0.5))
                 decoded.append(Series.measured(TURN, from_angles(*ANGLES), 0.625))
             else:
-                points = np.column_stack([through(crop.affine, CORNERS), DEPTHS])
+                points = np.column_stack([transform_points(crop.affine, CORNERS), DEPTHS])
                 decoded.append(Series.measured(CLAWS[crop.label], points, [0.75] * 3))
         return decoded
 

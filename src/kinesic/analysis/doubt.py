@@ -19,10 +19,10 @@ def doubtful_below(channel: Channel) -> float:
 def doubtful_frames(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
     """Where the person is lost, and where they are unsure: by the wrists, if there are any."""
     series = {name: motion.series(name) for name in motion.tracks.series}
-    lost = ~np.any([own.is_seen for own in series.values()], axis=0)
+    lost = ~np.any([channel.is_seen for channel in series.values()], axis=0)
     if motion.body:
         return lost, (_is_unsure(series[BODY.name]) | motion.body.jumps)[:, WRISTS].any(axis=1)
-    unsure = [_is_unsure(own).reshape(len(lost), -1) for own in series.values()]
+    unsure = [_is_unsure(channel).reshape(len(lost), -1) for channel in series.values()]
     return lost, np.any(np.hstack(unsure), axis=1)
 
 

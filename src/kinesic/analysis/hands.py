@@ -34,11 +34,11 @@ def hand_events(body: BodyMotion) -> list[Event]:
     phases = {tier: phases_of(body, wrist) for tier, wrist in HAND_TIERS.items()}
     events = [
         motion.event(tier, phase.name.lower(), run)
-        for tier, own in phases.items()
+        for tier, hand_phases in phases.items()
         for phase in (Phase.MOVEMENT, Phase.HOLD)
-        for run in runs_of(own == phase, motion.breaks)
+        for run in runs_of(hand_phases == phase, motion.breaks)
     ]
-    resting = np.all([own == Phase.REST for own in phases.values()], axis=0)
+    resting = np.all([hand == Phase.REST for hand in phases.values()], axis=0)
     rests = (motion.event("rest", "rest", run) for run in runs_of(resting, motion.breaks))
     return events + [rest for rest in rests if rest.duration >= HOLD_SECONDS - 1e-3]
 

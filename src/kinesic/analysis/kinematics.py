@@ -5,8 +5,8 @@ import math
 
 import numpy as np
 
-_SPREADS = (0.04, 0.055, 0.07)
-"""Seconds: the width of the Gaussian window for velocity, acceleration and jerk."""
+_SIGMAS_SECONDS = (0.04, 0.055, 0.07)
+"""The width of the Gaussian window for velocity, acceleration and jerk."""
 _DEGREE = 4
 
 
@@ -25,9 +25,9 @@ def derivatives(time: np.ndarray, values: np.ndarray, orders: int) -> np.ndarray
         return rates
     even = np.stack([np.interp(grid, time, axis - axis[0]) for axis in values.T])
     for order in range(1, min(orders, len(time) - 2) + 1):
-        kernel = _kernel(order, round(max(_SPREADS[order - 1] / step, 0.6), 2)) / step**order
+        kernel = _kernel(order, round(max(_SIGMAS_SECONDS[order - 1] / step, 0.6), 2)) / step**order
         reach = len(kernel) // 2
-        # Turning the ends about their last point continues a steady motion, and a rest.
+        # Odd reflection at the ends continues both a steady motion and a rest.
         padded = np.pad(even, ((0, 0), (reach, reach)), "reflect", reflect_type="odd")
         for axis, along in enumerate(padded):
             rates[order - 1, :, axis] = np.interp(time, grid, np.correlate(along, kernel))
@@ -35,10 +35,10 @@ def derivatives(time: np.ndarray, values: np.ndarray, orders: int) -> np.ndarray
 
 
 @functools.cache
-def _kernel(order: int, spread: float) -> np.ndarray:
-    reach = max(math.ceil(3 * spread), _DEGREE // 2)
+def _kernel(order: int, sigma: float) -> np.ndarray:
+    reach = max(math.ceil(3 * sigma), _DEGREE // 2)
     steps = np.arange(-reach, reach + 1.0)
-    weights = np.exp(-np.square(steps / spread) / 4)
+    weights = np.exp(-np.square(steps / sigma) / 4)
     degree = 2 if order == 1 else _DEGREE
     fit = np.linalg.pinv(np.vander(steps, degree + 1, increasing=True) * weights[:, None]) * weights
     return fit[order] * math.factorial(order)

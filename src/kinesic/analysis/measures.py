@@ -112,9 +112,9 @@ def event_columns(events: Sequence[Event]) -> list[Column]:
 def measured_event_columns(motions: Iterable[Motion]) -> list[Column]:
     events, rows = [], []
     for motion in motions:
-        own = events_of(motion)
-        events += own
-        rows += _measure_all(motion, own)
+        found = events_of(motion)
+        events += found
+        rows += _measure_all(motion, found)
     columns = event_columns(events)
     for name, decimals in _DECIMALS.items():
         columns.append(Column(name, np.array([r.get(name, np.nan) for r in rows], float), decimals))
@@ -152,8 +152,8 @@ def _measure_hand(body: BodyMotion, event: Event) -> dict:
         row["sub_movements"] = _peaks(motion.time[seen], hand.speed[seen])
         both = seen[np.isfinite(other.speed[seen])]
         if 2 * len(both) > len(seen):
-            own, mirrored = hand.velocity[both], other.velocity[both] * (-1, 1)
-            row["symmetry"] = 2 * np.sum(own * mirrored) / np.sum(own**2 + mirrored**2)
+            velocity, mirrored = hand.velocity[both], other.velocity[both] * (-1, 1)
+            row["symmetry"] = 2 * np.sum(velocity * mirrored) / np.sum(velocity**2 + mirrored**2)
     return row | {"zone": _zones(body, hand, slice(zone_frame, zone_frame + 1))[0]}
 
 

@@ -70,7 +70,7 @@ class Zones:
             listed = fields.pop("zone", [])
             if fields or not 0 < seconds < np.inf or not isinstance(listed, list):
                 raise ValueError("expected [[zone]] tables, and look_away_seconds above 0")
-            zones = cls(tuple(_zone(_lowered(own)) for own in listed) or cls.zones, seconds)
+            zones = cls(tuple(_zone(_lowered(table)) for table in listed) or cls.zones, seconds)
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
             raise KinesicError(f"cannot read the zones in {path}: {error}") from error
         if not zones.attentive:

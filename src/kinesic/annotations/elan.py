@@ -211,5 +211,5 @@ def _free(name: str, taken: set[str | None]) -> str:
 
 
 def _insert_after(parent: Element, tags: Sequence[str], new: list[Element]) -> None:
-    at = max((place + 1 for place, child in enumerate(parent) if child.tag in tags), default=0)
+    at = max((index + 1 for index, child in enumerate(parent) if child.tag in tags), default=0)
     parent[at:at] = new

@@ -16,23 +16,25 @@ from kinesic.core.warp import Size, rescaling
 MEAN_FRAMES = 2000
 LEAST_FOR_A_MEAN = 10
 """Fewer unrelated pictures of one folder and size than this have no mean."""
-_MEAN_SIDE = 640
+_MEAN_SIDE_PIXELS = 640
 RUNNING_FRAMES = 100
 
 
 @dataclass(frozen=True)
-class Moment(Picture):
+class PictureInContext(Picture):
     neighbours: tuple[Picture, ...] = ()
     mean: Picture | None = None
 
 
-def moment(picture: Picture, neighbours: Iterable[Picture], mean: Picture | None) -> Moment:
-    return Moment(picture.size, picture.planes, picture.to_rgb, tuple(neighbours), mean)
+def with_context(
+    picture: Picture, neighbours: Iterable[Picture], mean: Picture | None
+) -> PictureInContext:
+    return PictureInContext(picture.size, picture.planes, picture.to_rgb, tuple(neighbours), mean)
 
 
 def context_of(image: Picture, video: VideoInput) -> tuple[list[Picture], Picture | None]:
     """The frames and the mean that `video` reads. A picture without neighbours is repeated."""
-    if isinstance(image, Moment) and video.uses_other_frames:
+    if isinstance(image, PictureInContext) and video.uses_other_frames:
         return [image, *image.neighbours], image.mean
     return [image] * video.frames, None
 
@@ -47,7 +49,7 @@ class MeanPicture:
 
     def add(self, picture: Picture) -> None:
         width, height = self._size = picture.size
-        zoom = min(1, _MEAN_SIDE / max(width, height))
+        zoom = min(1, _MEAN_SIDE_PIXELS / max(width, height))
         small = max(round(width * zoom), 1), max(round(height * zoom), 1)
         pixels = picture.crop(rescaling(width / small[0], height / small[1]), small)
         self.count += 1
@@ -55,8 +57,8 @@ class MeanPicture:
 
     def picture(self) -> Picture:
         (width, height), (rows, columns) = self._size, self._mean.shape[:2]
-        view = rescaling(columns / width, rows / height)
-        return Picture(self._size, [Plane(self._mean.round().astype(np.uint8), view)])
+        affine = rescaling(columns / width, rows / height)
+        return Picture(self._size, [Plane(self._mean.round().astype(np.uint8), affine)])
 
 
 def running_mean() -> MeanPicture:
@@ -91,11 +93,11 @@ class _InContext(Recording[Picture]):
         super().__init__(recording.path, recording.size, recording.times, recording.faults)
         self.recording, self.video = recording, video
         self.stills = stills or bool(np.isnan(recording.times[0]))
-        self.runs = video.mean == "running" and not self.stills
-        self.means = {} if self.runs or video.mean == "none" else video_means(recording)
+        self.is_running = video.mean == "running" and not self.stills
+        self.means = {} if self.is_running or video.mean == "none" else video_means(recording)
         self.reach = 0 if self.stills else max(map(abs, video.offsets), default=0)
         self._all = recording.chunks(Span())
-        self._place = {chunk: at for at, chunk in enumerate(self._all)}
+        self._chunk_index = {chunk: index for index, chunk in enumerate(self._all)}
 
     def chunks(self, span: Span) -> list[range]:
         return self.recording.chunks(span)
@@ -104,26 +106,29 @@ class _InContext(Recording[Picture]):
         return self.recording.number_of_first(times)
 
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[Frame[Picture]]:
-        at, reach, running = self._place[chunk], self.reach, running_mean()
+        index, reach, running = self._chunk_index[chunk], self.reach, running_mean()
         past: deque[Picture | None] = deque(maxlen=reach)
-        for image in self._images(self._all[max(at - 1, 0) : at] if reach or self.runs else []):
+        for image in self._images(
+            self._all[max(index - 1, 0) : index] if reach or self.is_running else []
+        ):
             past.append(image)
-            if self.runs and image is not None:
+            if self.is_running and image is not None:
                 running.add(image)
-        own, ahead = itertools.tee(self.recording.frames(chunk, faults))
-        coming = itertools.chain((f.image for f in ahead), self._images(self._all[at + 1 :]))
+        frames, ahead = itertools.tee(self.recording.frames(chunk, faults))
+        coming = itertools.chain((f.image for f in ahead), self._images(self._all[index + 1 :]))
         window = deque(itertools.islice(coming, reach))
-        for frame in own:
+        for frame in frames:
             window.extend(itertools.islice(coming, 1))
             if (image := frame.image) is not None:
                 around = [*past, *window]
                 # Past the recording's ends, the first or the last frame is repeated.
-                places = np.clip(np.add(self.video.offsets, len(past)), 0, len(around) - 1)
-                if self.runs:
+                indices = np.clip(np.add(self.video.offsets, len(past)), 0, len(around) - 1)
+                if self.is_running:
                     running.add(image)
-                mean = running.picture() if self.runs else self.means.get(mean_key(frame))
+                mean = running.picture() if self.is_running else self.means.get(mean_key(frame))
                 frame = replace(
-                    frame, image=moment(image, (around[int(p)] or image for p in places), mean)
+                    frame,
+                    image=with_context(image, (around[int(p)] or image for p in indices), mean),
                 )
             yield frame
             past.append(window.popleft())

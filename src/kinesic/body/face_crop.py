@@ -15,10 +15,10 @@ from kinesic.core.picture import Picture
 from kinesic.core.warp import Size, sample, view_around
 from kinesic.tracking.estimator import box_change
 
-WHOLE, KEPT = 256, 248
+BOX_PIXELS, CROP_PIXELS = 256, 248
 """The paper scales the box to the first, and cuts a square of the second out of it."""
-MARGIN = (WHOLE - KEPT) // 2
-_FACE_SIDE, _FACE_ABOVE_NECK = 0.5, 0.65
+MARGIN = (BOX_PIXELS - CROP_PIXELS) // 2
+_FACE_SIDE_WIDTHS, _FACE_ABOVE_NECK_WIDTHS = 0.5, 0.65
 
 
 def face_near(finder: PersonFinder, picture: Picture, box: np.ndarray) -> np.ndarray:
@@ -27,7 +27,7 @@ def face_near(finder: PersonFinder, picture: Picture, box: np.ndarray) -> np.nda
     if len(found) and (change := box_change(found, box)).min() < 0.45:
         box = found[change.argmin()]
     x, y, width = box.tolist()
-    return np.array([x, y - _FACE_ABOVE_NECK * width, _FACE_SIDE * width])
+    return np.array([x, y - _FACE_ABOVE_NECK_WIDTHS * width, _FACE_SIDE_WIDTHS * width])
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,9 @@ class FaceCrop:
         relative = (xy - faces[:, None, :2]) / faces[:, None, 2:]
         top, bottom = np.nanmin(relative[..., 1]), np.nanmax(relative[..., 1])
         reach = max(2 * np.nanmax(np.abs(relative[..., 0])), bottom - top)
-        return cls(pixels, float(reach * WHOLE / (KEPT - 2 * MARGIN)), float(top + bottom) / 2)
+        return cls(
+            pixels, float(reach * BOX_PIXELS / (CROP_PIXELS - 2 * MARGIN)), float(top + bottom) / 2
+        )
 
     @property
     def size(self) -> Size:
@@ -54,22 +56,22 @@ class FaceCrop:
     ) -> np.ndarray:
         """`shift` is in pixels of the whole box, up to `MARGIN` each way."""
         x, y, side = face.tolist()
-        step = side * self.factor / WHOLE
+        step = side * self.factor / BOX_PIXELS
         centre = x + shift[0] * step, y + self.drop * side + shift[1] * step
-        return view_around(centre, step * KEPT / self.pixels, self.size, flip=flip)
+        return view_around(centre, step * CROP_PIXELS / self.pixels, self.size, flip=flip)
 
     def cut(
         self,
-        view: np.ndarray,
+        affine: np.ndarray,
         video: VideoInput,
         frames: Sequence[Picture],
         mean: Picture | None,
         masks: Sequence[np.ndarray],
     ) -> np.ndarray:
         """The network's input. Outside its mask, if it has one, a frame becomes zero."""
-        crops = [frame.crop(view, self.size) for frame in frames]
-        usual = None if mean is None else mean.crop(view, self.size)
+        crops = [frame.crop(affine, self.size) for frame in frames]
+        usual = None if mean is None else mean.crop(affine, self.size)
         for at, mask in enumerate(masks):
             zero = np.zeros_like(crops[at]) if usual is None else usual.copy()
-            crops[at] = cv2.copyTo(crops[at], sample(mask, view, self.size) >> 7, zero)
+            crops[at] = cv2.copyTo(crops[at], sample(mask, affine, self.size) >> 7, zero)
         return video.stacked(crops, usual)

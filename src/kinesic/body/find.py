@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinesic.core.picture import Picture
-from kinesic.core.warp import through, view_around
+from kinesic.core.warp import transform_points, view_around
 from kinesic.models.finder_map import finder_size, peaks_of
 from kinesic.models.model import Model
 from kinesic.tracking.estimator import Detections
@@ -39,7 +39,7 @@ class PersonFinder:
 
     def _detect(self, pixels: np.ndarray, view: np.ndarray, least_pixels: float) -> Detections:
         peaks = peaks_of(self.model(pixels[None])["map"][0], self.stride, LEAST_SCORE)
-        (x, y), widths = through(view, peaks.xy).T, peaks.sizes * view[0, 0]
+        (x, y), widths = transform_points(view, peaks.xy).T, peaks.sizes * view[0, 0]
         boxes = np.column_stack([x, y + self.above_neck * widths, widths])
         large_enough = peaks.sizes > least_pixels
         return Detections(peaks.scores[large_enough], boxes[large_enough])

@@ -11,7 +11,7 @@ from kinesic.body.face_crop import MARGIN, FaceCrop, face_near
 from kinesic.body.video_input import VideoInput
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, SEVEN
-from kinesic.core.warp import inside, through
+from kinesic.core.warp import inside, transform_points
 from kinesic.models.model import Model
 from kinesic.tracking.estimator import Detections, Estimates, Estimator
 
@@ -24,7 +24,7 @@ class JointRegressor:
     def __init__(self, model: Model) -> None:
         settings = dict(model.card.preprocessing)
         self.model, self.video = model, VideoInput(**settings.pop("video"))
-        self.looks = _TEN_CROPS if settings.pop("ten_crop") else _TEN_CROPS[:1]
+        self.variants = _TEN_CROPS if settings.pop("ten_crop") else _TEN_CROPS[:1]
         self.crop = FaceCrop(**settings)
 
     def __call__(
@@ -36,14 +36,16 @@ class JointRegressor:
         mirrored: bool = False,
     ) -> np.ndarray:
         """All our joints, NaN for those that the network does not give."""
-        views = [self.crop.view(face, shift, flip != mirrored) for shift, flip in self.looks]
-        pixels = np.stack([self.crop.cut(view, self.video, frames, mean, masks) for view in views])
-        answers = np.full((len(views), len(JOINTS), 2), np.nan)
+        affines = [self.crop.view(face, shift, flip != mirrored) for shift, flip in self.variants]
+        pixels = np.stack(
+            [self.crop.cut(affine, self.video, frames, mean, masks) for affine in affines]
+        )
+        answers = np.full((len(affines), len(JOINTS), 2), np.nan)
         answers[:, SEVEN] = self.model(pixels)["joints"] * self.crop.pixels - 0.5
         return np.mean(
             [
-                through(view, xy[OTHER_SIDE] if flip else xy)
-                for view, xy, (_, flip) in zip(views, answers, self.looks, strict=True)
+                transform_points(affine, xy[OTHER_SIDE] if flip else xy)
+                for affine, xy, (_, flip) in zip(affines, answers, self.variants, strict=True)
             ],
             axis=0,
         )

@@ -1,7 +1,7 @@
 """What a pose network may read beside the frame itself. Training and tracking share it.
 
-These are the inputs of Pfister et al. (2014): several frames, less the video's mean, or only
-the foreground.
+These are the inputs of Pfister et al. (2014): several frames, frames with the video's mean
+subtracted, or only the foreground.
 """
 
 from collections.abc import Sequence
@@ -36,10 +36,10 @@ class VideoInput:
 
     def stacked(self, crops: Sequence[np.ndarray], mean: np.ndarray | None) -> np.ndarray:
         """The frame's crop and its neighbours', as one picture with three channels for each."""
-        own = crops[0] if mean is None else _less(crops[0], mean)
+        present = crops[0] if mean is None else _difference(crops[0], mean)
         base = crops[0] if self.differences else mean
-        others = [crop if base is None else _less(crop, base) for crop in crops[1:]]
-        return cv2.merge([own, *others]) if others else own
+        others = [crop if base is None else _difference(crop, base) for crop in crops[1:]]
+        return cv2.merge([present, *others]) if others else present
 
 
 class Foreground:
@@ -54,5 +54,5 @@ class Foreground:
         return stacked * (cv2.resize(logits, crop.shape[1::-1]) > 0)[..., None]
 
 
-def _less(crop: np.ndarray, other: np.ndarray) -> np.ndarray:
+def _difference(crop: np.ndarray, other: np.ndarray) -> np.ndarray:
     return cv2.addWeighted(crop, 0.5, other, -0.5, _ZERO)

@@ -54,8 +54,10 @@ def command(
         )
         print(f"  {'zone':<20}{'share':>8}{'glances':>9}{'mean':>9}{'longest':>10}")
         for name, share in sorted(attention.shares.items(), key=lambda item: -item[1]):
-            own = [e.duration for e in attention.events if (e.tier, e.label) == ("glances", name)]
-            lengths = f"{sum(own) / len(own):>7.2f} s{max(own):>8.2f} s"
-            print(f"  {name:<20}{share:>8.1%}{len(own):>9}{lengths}")
+            durations = [
+                e.duration for e in attention.events if (e.tier, e.label) == ("glances", name)
+            ]
+            lengths = f"{sum(durations) / len(durations):>7.2f} s{max(durations):>8.2f} s"
+            print(f"  {name:<20}{share:>8.1%}{len(durations):>9}{lengths}")
     save_table(output, event_columns(sorted(events, key=lambda event: event.start)), overwrite)
     given.finish([output])

@@ -56,24 +56,15 @@ def command(
 ) -> None:
     """Track a whole corpus. Run it again to go on."""
     from kinesic.jobs import manifest
-    from kinesic.jobs.batch import Batch, run_batch
+    from kinesic.jobs.batch import BatchJob, run_batch
     from kinesic.jobs.body_job import BodyJob
     from kinesic.jobs.head_job import HeadJob
     from kinesic.jobs.job import Job
     from kinesic.jobs.storage import location
     from kinesic.parts.registry import parts_named
     from kinesic.tracking.options import Options
-    from kinesic.tracking.region import region_from
 
-    options = Options(
-        start=start,
-        end=end,
-        people=people,
-        person=person,
-        region=region_from(region),
-        raw=raw,
-        threads=threads,
-    )
+    options = Options.from_arguments(locals())
     common: Any = {"fps": fps, "model": model, "finder": finder, "device": device}
     depth: Any = {
         "zero": shared.zero_from(zero),
@@ -88,7 +79,7 @@ def command(
         job = HeadJob((), options, **common, **depth)
     else:
         raise KinesicError("--mirrored is for bodies, and the options about depth are for heads")
-    batch = Batch(
+    batch = BatchJob(
         job=job,
         folder=location(output),
         format=format or "csv",

@@ -38,18 +38,8 @@ def command(
     from kinesic.jobs.storage import location
     from kinesic.parts.registry import parts_named
     from kinesic.tracking.options import Options
-    from kinesic.tracking.region import region_from
 
-    options = Options(
-        start=start,
-        end=end,
-        people=people,
-        person=person,
-        region=region_from(region),
-        stills=stills,
-        raw=raw,
-        threads=threads,
-    )
+    options = Options.from_arguments(locals())
     job = BodyJob(
         tuple(map(location, source)),
         options,

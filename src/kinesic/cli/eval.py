@@ -78,7 +78,7 @@ def _stress(
     from kinesic.evaluate.stress import OWN_FILES
     from kinesic.io.atomic import atomic_folder
 
-    place = atomic_folder(keep, overwrite, OWN_FILES, [data]) if keep else TemporaryDirectory()
-    with place as folder, progress_bar("Tracking") as progress:
+    target = atomic_folder(keep, overwrite, OWN_FILES, [data]) if keep else TemporaryDirectory()
+    with target as folder, progress_bar("Tracking") as progress:
         scores = evaluate_stresses(data, estimator, Path(folder), other, progress)
     print(stress_table(scores))

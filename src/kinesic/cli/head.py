@@ -45,18 +45,8 @@ def command(
     from kinesic.jobs.head_job import HeadJob
     from kinesic.jobs.storage import location
     from kinesic.tracking.options import Options
-    from kinesic.tracking.region import region_from
 
-    options = Options(
-        start=start,
-        end=end,
-        people=people,
-        person=person,
-        region=region_from(region),
-        stills=stills,
-        raw=raw,
-        threads=threads,
-    )
+    options = Options.from_arguments(locals())
     cameras: Any = intrinsics
     job = HeadJob(
         tuple(map(location, source)),

@@ -56,7 +56,7 @@ class Input:
         )
 
     def has(self, channel: Channel) -> bool:
-        return any(own.name == channel.name for own in self.channels)
+        return any(held.name == channel.name for held in self.channels)
 
     @cached_property
     def footage(self) -> Path | None:

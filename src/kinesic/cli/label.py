@@ -28,9 +28,9 @@ def command(
     """Let a teacher label video, and write a COCO set to train on."""
     from kinesic.labelling.label import Labelling, label
 
-    how, damaged = Labelling(teacher, flipped, neighbours, most, fps), False
+    settings, damaged = Labelling(teacher, flipped, neighbours, most, fps), False
     with progress_bar("Labelling") as progress:
-        for done in label(videos, output, how, overwrite, progress):
+        for done in label(videos, output, settings, overwrite, progress):
             say(f"{done.video}: {done.frames:,} frames, {done.trusted:,} sure, {done.kept:,} kept")
             if done.damage:
                 say(f"kinesic: {done.video} is damaged: {done.damage[0]}")

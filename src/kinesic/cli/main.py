@@ -59,7 +59,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    # Importing makes many objects and no garbage, and so does leaving.
+    # Collecting garbage during imports and at exit takes time, and frees almost nothing.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # Being told to stop then removes unfinished files, as Ctrl-C does.

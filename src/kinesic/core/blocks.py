@@ -1,4 +1,4 @@
-"""Working through hours of rows a few thousand at a time, so that temporaries stay small."""
+"""Processing long arrays a few thousand rows at a time, so that temporaries stay small."""
 
 from collections.abc import Callable, Iterator
 

@@ -14,14 +14,29 @@ _UNTIL_SETTLED = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 40, 1e-3)
 
 @dataclass(frozen=True)
 class Camera:
+    """A depth camera's intrinsics, to pass as `intrinsics`.
+
+    Args:
+        fx: The focal length across, in pixels.
+        fy: The focal length down, in pixels.
+        cx: The x of the principal point. Pixel centres lie at integers.
+        cy: Its y.
+        distortion: k1, k2, p1, p2, k3, k4, k5 and k6 as in OpenCV, or the first few of them.
+        size: The width and height that these numbers are for. Other frames are then refused.
+
+    Raises:
+        KinesicError: If a number is not finite, or a focal length is not above 0.
+
+    Example:
+        >>> heads = kinesic.track_head("drive.mkv", intrinsics=kinesic.Camera(580, 580, 320, 240))
+    """
+
     fx: float
     fy: float
     cx: float
     cy: float
     distortion: tuple[float, ...] = ()
-    """k1, k2, p1, p2, k3, k4, k5, k6 as in OpenCV, or the first few of them."""
     size: Size | None = None
-    """The frame size that the numbers are for, where known."""
 
     def __post_init__(self) -> None:
         numbers = (self.fx, self.fy, self.cx, self.cy, *self.distortion)
@@ -32,6 +47,7 @@ class Camera:
 
     @property
     def matrix(self) -> np.ndarray:
+        """The 3x3 camera matrix."""
         return np.array([[self.fx, 0, self.cx], [0, self.fy, self.cy], [0, 0, 1]], float)
 
     @property
@@ -39,7 +55,7 @@ class Camera:
         return (*self.distortion, *[0.0] * 8)[:8]
 
     def distorted(self, x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The pixel at which the ray (x, y, 1) lands."""
+        """Give the pixel at which the ray (x, y, 1) lands."""
         if any(self.distortion):
             k1, k2, p1, p2, k3, k4, k5, k6 = self._terms
             r = x * x + y * y
@@ -51,11 +67,12 @@ class Camera:
         return x * float(self.fx) + float(self.cx), y * float(self.fy) + float(self.cy)
 
     def project(self, points: np.ndarray) -> np.ndarray:
+        """Give the pixels (..., 2) of points (..., 3) in the camera's frame."""
         x, y, z = points[..., 0], points[..., 1], points[..., 2]
         return np.stack(self.distorted(x / z, y / z), axis=-1)
 
     def rays(self, pixels: np.ndarray) -> np.ndarray:
-        """For pixels of shape (n, 2), the points that they see at z = 1."""
+        """Give the points (n, 3) that pixels (n, 2) see at z = 1."""
         flat = (pixels - (self.cx, self.cy)) / (self.fx, self.fy)
         if any(self.distortion) and len(pixels):
             points, terms = np.array(pixels, float)[:, None], np.array(self._terms)

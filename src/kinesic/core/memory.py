@@ -1,10 +1,10 @@
-"""Giving freed memory back to the system."""
+"""Returning freed memory to the system."""
 
 import ctypes
 import platform
 
 
-def give_back_memory() -> None:
+def release_free_memory() -> None:
     """glibc keeps what a thread has freed for that thread alone, even once it has ended."""
     if platform.libc_ver()[0] == "glibc":
         ctypes.CDLL(None).malloc_trim(0)

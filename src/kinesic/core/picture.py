@@ -49,7 +49,7 @@ class Picture:
         return cv2.convertScaleAbs(small, alpha=self.to_rgb[0, 0])
 
 
-def fitting(shown: Size, own: tuple[float, float]) -> np.ndarray:
+def letterbox(shown: Size, own: tuple[float, float]) -> np.ndarray:
     """The view that shows a picture of size `own` whole and centred in a frame of `shown`."""
     step = max(own[0] / shown[0], own[1] / shown[1])
     return view_around((np.array(own) - 1) / 2, step, shown)

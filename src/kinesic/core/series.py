@@ -55,7 +55,7 @@ class Series:
 
 
 def points_among(series: Iterable[Series]) -> list[tuple[Points, Series]]:
-    return [(own.channel, own) for own in series if isinstance(own.channel, Points)]
+    return [(item.channel, item) for item in series if isinstance(item.channel, Points)]
 
 
 def position_of(rotation: Series, among: dict[str, Series]) -> np.ndarray:

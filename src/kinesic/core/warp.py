@@ -1,6 +1,6 @@
 """The one crop function of training and tracking. Pixel centres lie at integers.
 
-A "view" is a 3x3 matrix that takes a pixel of the crop to its place in the source.
+An `affine` is a 3x3 matrix that takes a pixel of the crop to its position in the source.
 """
 
 import functools
@@ -20,7 +20,7 @@ def view_around(
     angle: float = 0.0,
     flip: bool = False,
 ) -> np.ndarray:
-    """A crop of `size` around `centre`, each of its pixels `step` source pixels wide."""
+    """The affine of a crop around `centre`, each of whose pixels is `step` source pixels wide."""
     cos, sin = step * math.cos(angle), step * math.sin(angle)
     across = -1.0 if flip else 1.0
     x, y = across * (size[0] - 1) / 2, (size[1] - 1) / 2
@@ -34,12 +34,13 @@ def view_around(
 
 
 def rescaling(x: float, y: float) -> np.ndarray:
-    """The view that stretches a picture by these factors, keeping its outer corner in place."""
+    """The affine that stretches a picture by these factors, keeping its outer corner in place."""
     return np.array([[x, 0.0, (x - 1) / 2], [0.0, y, (y - 1) / 2], [0.0, 0.0, 1.0]])
 
 
-def through(view: np.ndarray, points: np.ndarray) -> np.ndarray:
-    return points @ view[:2, :2].T + view[:2, 2]
+def transform_points(affine: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Apply an affine to (..., 2)."""
+    return points @ affine[:2, :2].T + affine[:2, 2]
 
 
 def inside(points: np.ndarray, size: Size) -> np.ndarray:
@@ -47,9 +48,9 @@ def inside(points: np.ndarray, size: Size) -> np.ndarray:
     return (x >= -0.5) & (x <= size[0] - 0.5) & (y >= -0.5) & (y <= size[1] - 0.5)
 
 
-def sample(source: np.ndarray, view: np.ndarray, size: Size, fill: int | None = 0) -> np.ndarray:
-    """Cut a view out of `source`. What lies outside is `fill`, or tiles of it if that is None."""
-    window, halvings, matrix = _plan(tuple(view[:2].ravel().tolist()), size, source.shape[:2])
+def sample(source: np.ndarray, affine: np.ndarray, size: Size, fill: int | None = 0) -> np.ndarray:
+    """Cut a crop out of `source`. What lies outside is `fill`, or tiles of it if that is None."""
+    window, halvings, matrix = _plan(tuple(affine[:2].ravel().tolist()), size, source.shape[:2])
     source = source[window]
     for _ in range(halvings):
         source = cv2.resize(source, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
@@ -65,13 +66,13 @@ def sample(source: np.ndarray, view: np.ndarray, size: Size, fill: int | None = 
 
 @functools.lru_cache(maxsize=64)
 def _plan(
-    view: tuple[float, ...], size: Size, shape: tuple[int, int]
+    affine: tuple[float, ...], size: Size, shape: tuple[int, int]
 ) -> tuple[tuple[slice, ...], int, np.ndarray]:
-    """The part of the source to take, how often to halve it, and the view of what that leaves.
+    """The part of the source to take, how often to halve it, and the affine into the result.
 
     Halving first keeps fine patterns from aliasing, and is the fastest way to shrink.
     """
-    a, b, x, c, d, y = view
+    a, b, x, c, d, y = affine
     step = min(math.hypot(a, b), math.hypot(c, d))
     if step > 1.6:
         halvings = math.ceil(math.log2(step / 1.6))
@@ -82,11 +83,11 @@ def _plan(
             shift = (factor - 1) / 2
             matrix = np.array([[a, b, x - left - shift], [c, d, y - top - shift]]) / factor
             return np.s_[top:bottom, left:right], halvings, matrix
-    return (), 0, np.array([view[:3], view[3:]])
+    return (), 0, np.array([affine[:3], affine[3:]])
 
 
 def _covered(origin: float, across: float, down: float, limit: int, factor: int) -> tuple[int, int]:
-    """The source range under a view along one axis, in whole blocks of `factor` pixels."""
+    """The source range under a crop along one axis, in whole blocks of `factor` pixels."""
     low = origin + min(across, 0) + min(down, 0)
     high = origin + max(across, 0) + max(down, 0)
     first = max(int(low // factor) - 1, 0)

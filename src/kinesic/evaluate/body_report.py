@@ -65,7 +65,7 @@ def evaluate_stresses(
         changed = stressed(pictures, name, folder / name, masker)
         found = [run_on(files_of(changed), estimator, progress)]
         found += [read_predictions(tables[name], files_of(changed))] if tables else []
-        scores[name] = [score_bodies(changed, own, labels_one_subject(data)) for own in found]
+        scores[name] = [score_bodies(changed, poses, labels_one_subject(data)) for poses in found]
     return scores
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from kinesic.analysis.events import Event
 
-TOLERANCE = 0.08
+TOLERANCE_SECONDS = 0.08
 
 
 def matched(truth: Sequence[tuple[str, str, float, float]], found: Sequence[Event]) -> int:
@@ -12,7 +12,7 @@ def matched(truth: Sequence[tuple[str, str, float, float]], found: Sequence[Even
     free = list(found)
     for tier, label, start, end in truth:
         for event in free:
-            near = max(abs(event.start - start), abs(event.end - end)) <= TOLERANCE
+            near = max(abs(event.start - start), abs(event.end - end)) <= TOLERANCE_SECONDS
             if near and (event.tier, event.label) == (tier, label):
                 free.remove(event)
                 break

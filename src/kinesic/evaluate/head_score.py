@@ -41,8 +41,8 @@ class HeadScore:
         turns = self.truth[:, :3, :3].transpose(0, 2, 1) @ self.found[:, :3, :3]
         errors = np.full(len(turns), np.nan)
         for recording in np.unique(self.recording[~self.missed]):
-            own = (self.recording == recording) & ~self.missed
-            errors[own] = angle_between(turns[own], nearest_rotation(turns[own].mean(axis=0)))
+            rows = (self.recording == recording) & ~self.missed
+            errors[rows] = angle_between(turns[rows], nearest_rotation(turns[rows].mean(axis=0)))
         return errors
 
     @cached_property

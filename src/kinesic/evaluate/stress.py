@@ -11,13 +11,13 @@ from kinesic.body.estimators import AnyBodyEstimator
 from kinesic.body.masks import mask_of
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import box_of
-from kinesic.core.warp import sample, through, view_around
+from kinesic.core.warp import sample, transform_points, view_around
 from kinesic.datasets.labelled import LabelledPicture, with_arms
 from kinesic.io.pictures import picture_bytes, read_picture, write_picture
 from kinesic.synth.photo import blended, streaked
 
 OWN_FILES = r"[a-z-]+(/\d+\.png)?"
-_SMALL_WIDTH = 18
+_SMALL_WIDTH_PIXELS = 18
 _STUDIO = (640, 360)
 
 
@@ -32,7 +32,7 @@ class _Case:
 
 
 Changed = tuple[np.ndarray, np.ndarray]
-"""The new picture, and the view that takes its pixels to the old one's."""
+"""The new picture, and the affine that takes its pixels to the old one's."""
 _SAME = np.eye(3)
 
 
@@ -51,11 +51,11 @@ def _compression(case: _Case) -> Changed:
 
 
 def _small(case: _Case) -> Changed:
-    step = max(case.width / _SMALL_WIDTH, 1)
+    step = max(case.width / _SMALL_WIDTH_PIXELS, 1)
     middle = (np.array(case.pixels.shape[1::-1]) - 1) / 2
     size = (384, 216)
-    view = view_around(middle, step, size)
-    return sample(case.pixels, view, size, fill=110), view
+    affine = view_around(middle, step, size)
+    return sample(case.pixels, affine, size, fill=110), affine
 
 
 def _grey(case: _Case) -> Changed:
@@ -69,16 +69,16 @@ def _interpreter(case: _Case) -> Changed:
     corners = ((0, 0), (0, width), (height, 0), (height, width))
     for (top, left), other in zip(corners, case.others, strict=True):
         x, y, size = np.nan_to_num(box_of(other.xy[0]), nan=60)
-        view = view_around((x, y) + size * case.rng.normal(0, 0.7, 2), size / 42, half)
-        tile = sample(read_picture(Path(str(other.source))), view, half, fill=None)
+        affine = view_around((x, y) + size * case.rng.normal(0, 0.7, 2), size / 42, half)
+        tile = sample(read_picture(Path(str(other.source))), affine, half, fill=None)
         behind[top : top + height, left : left + width] = streaked(case.rng, tile, 5)
     step, neck = case.width / 72, box_of(case.xy)[:2]
     floor = min(case.pixels.shape[0], neck[1] + 2 * case.width)
     centre = neck[0] - 0.25 * _STUDIO[0] * step, floor - _STUDIO[1] * step / 2
-    view = view_around(centre, step, _STUDIO)
+    affine = view_around(centre, step, _STUDIO)
     mask = mask_of(case.masker, Picture.from_rgb(case.pixels), case.xy[None])
-    mask = sample(with_arms(mask, case.xy, case.width), view, _STUDIO)
-    return blended(sample(case.pixels, view, _STUDIO), behind, mask), view
+    mask = sample(with_arms(mask, case.xy, case.width), affine, _STUDIO)
+    return blended(sample(case.pixels, affine, _STUDIO), behind, mask), affine
 
 
 STRESSES: dict[str, Callable[[_Case], Changed]] = {
@@ -108,9 +108,9 @@ def stressed(
         pool = np.flatnonzero(same if same.all() else ~same)
         others = [pictures[at] for at in rng.choice(pool, 4)]
         pixels, width = read_picture(Path(str(picture.source))), np.nanmedian(widths[same])
-        pixels, view = STRESSES[name](_Case(rng, pixels, picture.xy[0], width, others, masker))
+        pixels, affine = STRESSES[name](_Case(rng, pixels, picture.xy[0], width, others, masker))
         write_picture(folder / f"{number}.png", pixels)
-        xy = through(np.linalg.inv(view), picture.xy[:1])
-        own = {"source": folder / f"{number}.png", "xy": xy, "hidden": picture.hidden[:1]}
-        changed.append(replace(picture, **own))  # type: ignore[arg-type]
+        xy = transform_points(np.linalg.inv(affine), picture.xy[:1])
+        changes = {"source": folder / f"{number}.png", "xy": xy, "hidden": picture.hidden[:1]}
+        changed.append(replace(picture, **changes))  # type: ignore[arg-type]
     return changed

@@ -11,7 +11,7 @@ from kinesic.core.warp import Size
 
 HEAD_SIZE = 200.0
 """Millimetres: a head's box is as large as this looks at its distance."""
-_FAR = 255
+_NO_READING = 255
 
 
 @dataclass(frozen=True)
@@ -25,17 +25,19 @@ class HeadCrop:
     pixels: int = 64
     span: float = 256.0
 
-    def cut(self, image: DepthImage, centre: np.ndarray, turn: np.ndarray) -> np.ndarray:
-        """`turn` takes the crop's axes to the camera's, with its z axis towards `centre`."""
+    def cut(self, image: DepthImage, centre: np.ndarray, crop_frame: np.ndarray) -> np.ndarray:
+        """`crop_frame` takes the crop's axes to the camera's, with its z axis towards `centre`."""
         distance = float(np.linalg.norm(centre))
         along = _positions(2 * self.pixels) * np.float32(self.span / distance)
-        x, y, z = (a * along + (b * along + c)[:, None] for a, b, c in turn.tolist())
+        x, y, z = (a * along + (b * along + c)[:, None] for a, b, c in crop_frame.tolist())
         nearness = 1 / np.maximum(z, 1e-3)
         u, v = image.camera.distorted(x * nearness, y * nearness)
         depth = cv2.remap(image.values, u, v, cv2.INTER_NEAREST) * nearness
-        level = np.clip(depth * image.unit + (128.5 - distance), 0, _FAR).astype(np.uint8)
-        level[depth == 0] = _FAR
-        both = cv2.merge([level, cv2.threshold(level, _FAR - 1, 255, cv2.THRESH_BINARY_INV)[1]])
+        level = np.clip(depth * image.unit + (128.5 - distance), 0, _NO_READING).astype(np.uint8)
+        level[depth == 0] = _NO_READING
+        both = cv2.merge(
+            [level, cv2.threshold(level, _NO_READING - 1, 255, cv2.THRESH_BINARY_INV)[1]]
+        )
         return cv2.resize(both, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
 
 

@@ -6,17 +6,21 @@ import numpy as np
 
 from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
-from kinesic.core.warp import inside, rescaling, through
+from kinesic.core.warp import inside, rescaling, transform_points
 from kinesic.head.crop import HEAD_SIZE, finder_input
 from kinesic.models.finder_map import finder_size, peaks_of
 from kinesic.models.model import Model
 from kinesic.tracking.estimator import Detections
 
 LEAST_SCORE = 0.2
-_SKIN_TO_CENTRE = 48.0
+_SKIN_TO_CENTRE_MM = 48.0
 NEAREST_MM, _FARTHEST_MM = 250.0, 3500.0
-_MOST_STARTS, _START_SPACING = 6, 60.0
-_AROUND = np.mgrid[-0.4:0.4:14j, -0.4:0.4:14j].reshape(2, -1).T
+_MOST_STARTS, _START_SPACING_MM = 6, 60.0
+_SAMPLE_GRID = np.mgrid[-0.4:0.4:14j, -0.4:0.4:14j].reshape(2, -1).T
+"""Where other starts are looked for, in sizes of the box."""
+_LEAST_SURFACE_SAMPLES, _SAME_SURFACE_MM = 6, 35
+_SIZE_SIGMA, _MOST_SIGMAS = 0.09, 5
+"""How far the logarithm of a head's distance strays from what its apparent size says."""
 
 
 def boxes_of(centres: np.ndarray, camera: Camera) -> np.ndarray:
@@ -50,21 +54,23 @@ class HeadFinder:
             z = _depth_of_head(depth, x, y, size, focal * HEAD_SIZE / size)
             if NEAREST_MM < z < _FARTHEST_MM:
                 scores.append(score)
-                boxes.append((*through(to_frame, np.array([x, y])), camera.fx * HEAD_SIZE / z))
+                boxes.append(
+                    (*transform_points(to_frame, np.array([x, y])), camera.fx * HEAD_SIZE / z)
+                )
         return Detections(np.array(scores), np.reshape(boxes, (-1, 3)))
 
 
 def other_starts(image: DepthImage, box: np.ndarray) -> np.ndarray:
     """Boxes just behind each surface that lies around a candidate, the commonest surfaces first."""
     camera, (x, y, size) = image.camera, box
-    pixels = np.round((x, y) + size * _AROUND).astype(int)
+    pixels = np.round((x, y) + size * _SAMPLE_GRID).astype(int)
     pixels = pixels[inside(pixels, image.size)]
-    depth = image.values[pixels[:, 1], pixels[:, 0]] * image.unit + _SKIN_TO_CENTRE
+    depth = image.values[pixels[:, 1], pixels[:, 0]] * image.unit + _SKIN_TO_CENTRE_MM
     plausible = np.abs(np.log(depth * size / (camera.fx * HEAD_SIZE))) < 0.5
     points = camera.rays(pixels[plausible]) * depth[plausible, None]
-    alike = np.linalg.norm((points[:, None] - points) * (1, 1, 2.2), axis=-1) < _START_SPACING
+    alike = np.linalg.norm((points[:, None] - points) * (1, 1, 2.2), axis=-1) < _START_SPACING_MM
     starts: list[np.ndarray] = []
-    while len(starts) < _MOST_STARTS and alike.sum(axis=1).max(initial=0) >= 6:
+    while len(starts) < _MOST_STARTS and alike.sum(axis=1).max(initial=0) >= _LEAST_SURFACE_SAMPLES:
         members = alike[alike.sum(axis=1).argmax()].copy()
         starts.append(points[members].mean(axis=0))
         alike[:, members] = False
@@ -77,10 +83,10 @@ def _depth_of_head(depth: np.ndarray, x: float, y: float, size: float, guess: fl
     rows = slice(max(round(y - reach), 0), max(round(y + reach) + 1, 0))
     readings = depth[rows, max(round(x - reach), 0) : max(round(x + reach) + 1, 0)].ravel()
     readings = readings[:: 1 + len(readings) // 150]
-    centres = readings[readings > 0] + _SKIN_TO_CENTRE
+    centres = readings[readings > 0] + _SKIN_TO_CENTRE_MM
     if len(centres) < 3:
         return 0.0
-    alike = np.abs(centres[:, None] - centres) < 35
-    misfit = np.log(centres / guess) / 0.09
+    alike = np.abs(centres[:, None] - centres) < _SAME_SURFACE_MM
+    misfit = np.log(centres / guess) / _SIZE_SIGMA
     best = np.argmax(np.log(alike.sum(axis=1)) - misfit**2 / 2)
-    return float(np.median(centres[alike[best]])) if abs(misfit[best]) < 5 else 0.0
+    return float(np.median(centres[alike[best]])) if abs(misfit[best]) < _MOST_SIGMAS else 0.0

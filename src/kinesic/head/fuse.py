@@ -22,16 +22,16 @@ from kinesic.tracking.estimator import Estimates
 from kinesic.tracking.link import rows_by
 from kinesic.tracking.people import NOBODY
 
-_SAME_HEAD = 120.0
+_SAME_HEAD_MM = 120.0
 _AGREEING_DEGREES = 25.0
 _LEAST_SHARED_FRAMES = 10
-_MOST_MISFIT = 40.0
-_LEVER = 100.0
-"""Millimetres: how a degree of rotation is weighed against position when placing a sensor."""
+_MOST_RESIDUAL_MM = 40.0
+_LEVER_MM = 100.0
+"""When placing a sensor, an error in rotation counts as its movement at this radius."""
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class SensorTrack:
     """One person as one sensor saw them, in the frames of the shared timeline."""
 
     frames: np.ndarray
@@ -42,12 +42,12 @@ def shared_timeline(sensors: list[Sightings], offsets: list[float]) -> Timeline:
     """The first sensor's frames, and the others' wherever it has none."""
     time = sensors[0].timeline.time
     for sightings, offset in zip(sensors[1:], offsets[1:], strict=True):
-        own = sightings.timeline.time + offset
-        after = np.searchsorted(time, own)
+        shifted = sightings.timeline.time + offset
+        after = np.searchsorted(time, shifted)
         around = np.concatenate([[-np.inf], time, [np.inf]])
-        apart = np.minimum(own - around[after], around[after + 1] - own)
+        apart = np.minimum(shifted - around[after], around[after + 1] - shifted)
         in_gap = around[after + 1] - around[after] > 1.5 * _period(time)
-        time = np.union1d(time, own[in_gap & (apart > 0.6 * _period(time)) & (own >= 0)])
+        time = np.union1d(time, shifted[in_gap & (apart > 0.6 * _period(time)) & (shifted >= 0)])
     first = sensors[0].timeline.frame[0]
     return Timeline(first + np.arange(len(time)), time.round(6), np.zeros(len(time), int))
 
@@ -56,17 +56,17 @@ def _period(time: np.ndarray) -> float:
     return float(np.median(np.diff(time))) if len(time) > 1 else 1 / 30
 
 
-def views_of(
+def resample(
     sightings: Sightings, person: np.ndarray, offset: float, time: np.ndarray
-) -> list[View]:
+) -> list[SensorTrack]:
     """Each person's poses at the shared times, between the two frames around each."""
-    own_time = sightings.timeline.time + offset
-    period, views = _period(own_time), []
+    sensor_time = sightings.timeline.time + offset
+    period, tracks = _period(sensor_time), []
     for rows in rows_by(person):
         if person[rows[0]] == NOBODY:
             continue
         rows = rows[np.argsort(sightings.frame[rows])]
-        seen, values = own_time[sightings.frame[rows]], sightings.estimates.values[rows]
+        seen, values = sensor_time[sightings.frame[rows]], sightings.estimates.values[rows]
         frames = np.arange(*np.searchsorted(time, (seen[0] - period, seen[-1] + period)))
         after = np.searchsorted(seen, time[frames]).clip(0, len(seen) - 1)
         before = (after - 1).clip(0)
@@ -79,11 +79,11 @@ def views_of(
         poses = ((1 - share) * values[before] + share * values[after])[usable]
         poses[:, ROTATION] = nearest_rotation(rotation_of(poses)).reshape(-1, 9)
         if len(poses):
-            views.append(View(frames[usable], poses))
-    return views
+            tracks.append(SensorTrack(frames[usable], poses))
+    return tracks
 
 
-def estimate_extrinsics(sensors: list[list[View]]) -> np.ndarray:
+def estimate_extrinsics(sensors: list[list[SensorTrack]]) -> np.ndarray:
     """Into the first sensor's frame, each sensor by way of the one that it shares most with."""
     placed = {0: np.eye(4)}
     while len(placed) < len(sensors):
@@ -106,7 +106,7 @@ def estimate_extrinsics(sensors: list[list[View]]) -> np.ndarray:
     return np.array([placed[sensor] for sensor in range(len(sensors))])
 
 
-def _alignment(a: View, b: View) -> tuple[float, np.ndarray] | None:
+def _alignment(a: SensorTrack, b: SensorTrack) -> tuple[float, np.ndarray] | None:
     """How well, and by which transform, `b` becomes `a`."""
     _, in_a, in_b = np.intersect1d(a.frames, b.frames, return_indices=True)
     if len(in_a) < _LEAST_SHARED_FRAMES:
@@ -115,67 +115,77 @@ def _alignment(a: View, b: View) -> tuple[float, np.ndarray] | None:
     prior = 1 / (1 / precision_of(target[:, CONFIDENCE]) + 1 / precision_of(source[:, CONFIDENCE]))
     weights = prior
     for _ in range(4):
-        middles = [np.average(p[:, POSITION], axis=0, weights=weights) for p in (target, source)]
-        spans = (target[:, POSITION] - middles[0])[:, :, None] * (source[:, POSITION] - middles[1])[
-            :, None
-        ]
-        turns = rotation_of(target) @ rotation_of(source).transpose(0, 2, 1)
-        turn = nearest_rotation(np.average(spans + _LEVER**2 / 2 * turns, axis=0, weights=weights))
-        transform = rigid(turn, middles[0] - turn @ middles[1])
-        fitted = moved(source, transform)
-        misfit = np.hypot(
-            np.linalg.norm(fitted[:, POSITION] - target[:, POSITION], axis=1),
-            _LEVER * np.radians(angle_between(rotation_of(fitted), rotation_of(target))),
+        centroids = [np.average(p[:, POSITION], axis=0, weights=weights) for p in (target, source)]
+        centred_target, centred_source = (
+            target[:, POSITION] - centroids[0],
+            source[:, POSITION] - centroids[1],
         )
-        weights = prior / (1 + (misfit / (2 * np.median(misfit) + 1e-6)) ** 2)
-    typical = float(np.average(misfit, weights=weights))
-    return (float(prior.sum()) / (1 + typical**2), transform) if typical < _MOST_MISFIT else None
+        covariances = centred_target[:, :, None] * centred_source[:, None]
+        rotations = rotation_of(target) @ rotation_of(source).transpose(0, 2, 1)
+        rotation = nearest_rotation(
+            np.average(covariances + _LEVER_MM**2 / 2 * rotations, axis=0, weights=weights)
+        )
+        transform = rigid(rotation, centroids[0] - rotation @ centroids[1])
+        fitted = moved(source, transform)
+        residual = np.hypot(
+            np.linalg.norm(fitted[:, POSITION] - target[:, POSITION], axis=1),
+            _LEVER_MM * np.radians(angle_between(rotation_of(fitted), rotation_of(target))),
+        )
+        weights = prior / (1 + (residual / (2 * np.median(residual) + 1e-6)) ** 2)
+    typical = float(np.average(residual, weights=weights))
+    return (
+        (float(prior.sum()) / (1 + typical**2), transform) if typical < _MOST_RESIDUAL_MM else None
+    )
 
 
 def fuse(
-    timeline: Timeline, sensors: list[list[View]], extrinsics: np.ndarray
+    timeline: Timeline, sensors: list[list[SensorTrack]], extrinsics: np.ndarray
 ) -> tuple[Sightings, np.ndarray]:
     """Sightings in the world's frame, and a person number for each."""
-    people: list[list[View]] = []
-    for views, transform in zip(sensors, extrinsics, strict=True):
+    people: list[list[SensorTrack]] = []
+    for tracks, transform in zip(sensors, extrinsics, strict=True):
         known = list(people)
-        for view in (replace(view, poses=moved(view.poses, transform)) for view in views):
-            distances = [min(_distance(view, other) for other in person) for person in known]
-            if known and min(distances) < _SAME_HEAD:
-                known[int(np.argmin(distances))].append(view)
+        for track in (replace(track, poses=moved(track.poses, transform)) for track in tracks):
+            distances = [min(_distance(track, other) for other in person) for person in known]
+            if known and min(distances) < _SAME_HEAD_MM:
+                known[int(np.argmin(distances))].append(track)
             else:
-                people.append([view])
-    merged = [_merged(views) for views in people]
+                people.append([track])
+    merged = [_merged(tracks) for tracks in people]
     parts = [
         Estimates(
-            view.poses,
-            np.column_stack([view.poses[:, POSITION][:, :2], np.full(len(view.poses), HEAD_SIZE)]),
-            np.ones(len(view.poses)),
-            view.poses[:, CONFIDENCE],
+            track.poses,
+            np.column_stack(
+                [track.poses[:, POSITION][:, :2], np.full(len(track.poses), HEAD_SIZE)]
+            ),
+            np.ones(len(track.poses)),
+            track.poses[:, CONFIDENCE],
         )
-        for view in merged
+        for track in merged
     ]
-    frames = np.concatenate([np.zeros(0, int), *(view.frames for view in merged)])
-    person = np.repeat(np.arange(len(merged)), [len(view.frames) for view in merged])
+    frames = np.concatenate([np.zeros(0, int), *(track.frames for track in merged)])
+    person = np.repeat(np.arange(len(merged)), [len(track.frames) for track in merged])
     return Sightings(
         timeline, frames, person, Estimates.joined(parts, (POSE_VALUES,)), [], []
     ), person
 
 
-def _distance(a: View, b: View) -> float:
-    """Between two views of perhaps one head. Without a shared frame, between their usual places."""
+def _distance(a: SensorTrack, b: SensorTrack) -> float:
+    """Between two tracks of perhaps one head. Without a shared frame, between their medians."""
     _, in_a, in_b = np.intersect1d(a.frames, b.frames, return_indices=True)
     if len(in_a):
         return float(
             np.median(np.linalg.norm((a.poses[in_a] - b.poses[in_b])[:, POSITION], axis=1))
         )
-    usual = [np.median(view.poses[:, POSITION], axis=0) for view in (a, b)]
+    usual = [np.median(track.poses[:, POSITION], axis=0) for track in (a, b)]
     return float(np.linalg.norm(usual[0] - usual[1])) / 2
 
 
-def _merged(views: list[View]) -> View:
-    frames, slot = np.unique(np.concatenate([view.frames for view in views]), return_inverse=True)
-    poses = np.concatenate([view.poses for view in views])
+def _merged(tracks: list[SensorTrack]) -> SensorTrack:
+    frames, slot = np.unique(
+        np.concatenate([track.frames for track in tracks]), return_inverse=True
+    )
+    poses = np.concatenate([track.poses for track in tracks])
     weight = precision_of(poses[:, CONFIDENCE])
     best = np.zeros(len(frames), int)
     order = np.argsort(weight)
@@ -188,4 +198,4 @@ def _merged(views: list[View]) -> View:
     )
     mean[:, ROTATION] = nearest_rotation(rotation_of(mean)).reshape(-1, 9)
     mean[:, CONFIDENCE] = total / (1 + total)
-    return View(frames, mean)
+    return SensorTrack(frames, mean)

@@ -7,7 +7,7 @@ from kinesic.core.series import Series
 
 POSE_VALUES = 13
 ROTATION, POSITION, CONFIDENCE = slice(0, 9), slice(9, 12), 12
-_HALF_CONFIDENT_ERROR = 6.0
+_HALF_CONFIDENCE_DEGREES = 6.0
 
 
 def packed(rotation: np.ndarray, position: np.ndarray, confidence: np.ndarray) -> np.ndarray:
@@ -19,7 +19,7 @@ def rotation_of(values: np.ndarray) -> np.ndarray:
 
 
 def confidence_for(expected_degrees: np.ndarray | float) -> np.ndarray:
-    return 1 / (1 + np.square(expected_degrees / _HALF_CONFIDENT_ERROR))
+    return 1 / (1 + np.square(expected_degrees / _HALF_CONFIDENCE_DEGREES))
 
 
 def precision_of(confidence: np.ndarray) -> np.ndarray:

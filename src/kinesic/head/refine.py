@@ -18,7 +18,7 @@ from kinesic.tracking.people import NOBODY
 from kinesic.tracking.stage import Stage, indexed_images
 
 _LEAST_FRAMES, _GATHERED_FRAMES = 10, 120
-_ROUNDS = 3
+_ROUNDS, _BIN_DEGREES = 3, 12
 
 
 def refine(
@@ -31,23 +31,27 @@ def refine(
     """Improve the sightings' poses in place. The recording is read twice more."""
     values = sightings.estimates.values
     # After a cut, the same number may be somebody else.
-    sitting = person * len(sightings.timeline.shot) + sightings.timeline.shot[sightings.frame]
-    groups = [r for r in rows_by(sitting) if person[r[0]] != NOBODY and len(r) >= _LEAST_FRAMES]
+    person_in_shot = (
+        person * len(sightings.timeline.shot) + sightings.timeline.shot[sightings.frame]
+    )
+    groups = [
+        r for r in rows_by(person_in_shot) if person[r[0]] != NOBODY and len(r) >= _LEAST_FRAMES
+    ]
     if not groups:
         return
-    samples = [_varied(rows, values) for rows in groups]
+    samples = [_select_diverse(rows, values) for rows in groups]
 
     def gather(row: int, image: DepthImage) -> np.ndarray:
         return points_of_head(image, _pose(values[row]))
 
     clouds = dict(_visit(recording, sightings, np.concatenate(samples), gather, options, progress))
     surfaces = {
-        sitting[rows[0]]: _surface([clouds.pop(row) for row in rows], values[rows])
+        person_in_shot[rows[0]]: _surface([clouds.pop(row) for row in rows], values[rows])
         for rows in samples
     }
 
     def fit(row: int, image: DepthImage) -> np.ndarray:
-        return surfaces[sitting[row]].fit(gather(row, image), _pose(values[row]))
+        return surfaces[person_in_shot[row]].fit(gather(row, image), _pose(values[row]))
 
     for row, pose in _visit(recording, sightings, np.concatenate(groups), fit, options, progress):
         values[row, ROTATION], values[row, POSITION] = pose[:3, :3].ravel(), pose[:3, 3]
@@ -57,11 +61,14 @@ def _pose(row: np.ndarray) -> np.ndarray:
     return rigid(rotation_of(row), row[POSITION])
 
 
-def _varied(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _select_diverse(rows: np.ndarray, values: np.ndarray) -> np.ndarray:
     """Confident rows that show the head from as many sides as the recording does."""
     confidence = values[rows, CONFIDENCE]
     rows = rows[confidence >= 0.5 * np.median(confidence)]
-    bins = np.round(to_angles(rotation_of(values[rows]))[:, :2] / 12).astype(int) @ (1000, 1)
+    bins = np.round(to_angles(rotation_of(values[rows]))[:, :2] / _BIN_DEGREES).astype(int) @ (
+        1000,
+        1,
+    )
     shuffle = np.random.default_rng(0).permutation
     in_turn = itertools.zip_longest(*(shuffle(rows[members]) for members in rows_by(bins)))
     chosen = (row for turn in in_turn for row in turn if row is not None)
@@ -74,7 +81,7 @@ def _surface(clouds: list[np.ndarray], values: np.ndarray) -> Surface:
     for _ in range(_ROUNDS):
         surface = Surface.gathered(clouds, poses)
         poses = [surface.fit(cloud, pose) for cloud, pose in zip(clouds, poses, strict=True)]
-        # A surface has no front of its own: keep it where the network's answers put it on average.
+        # The fit cannot tell where straight ahead is, so keep the network's mean pose.
         drift = np.average(np.linalg.inv(poses) @ network, axis=0, weights=weights)
         poses = list(poses @ rigid(nearest_rotation(drift[:3, :3]), drift[:3, 3]))
     return Surface.gathered(clouds, poses)

@@ -31,7 +31,7 @@ def open_sensors(
     with ExitStack() as stack:
         yield [
             stack.enter_context(
-                open_depth(files, Calibration(camera_from(own), depth_unit), fps, stills, topic)
+                open_depth(files, Calibration(camera_from(camera), depth_unit), fps, stills, topic)
             )
-            for files, own in zip(sensors, intrinsics * len(sensors), strict=False)
+            for files, camera in zip(sensors, intrinsics * len(sensors), strict=False)
         ]

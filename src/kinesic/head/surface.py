@@ -10,38 +10,40 @@ import numpy as np
 
 from kinesic.core.depth import DepthImage
 
-_CENTRE = np.array([0.0, -20.0, 50.0])
+_CENTRE_MM = np.array([0.0, -20.0, 50.0])
 _ROWS, _COLUMNS = 90, 180
-_REACH = 175.0
-_POINT_SPACING = 3.0
+_REACH_MM = 175.0
+_POINT_SPACING_MM = 3.0
 _LEAST_POINTS = 150
-_STEPS = 6
-_OUTLIER = 6.0
-"""Millimetres off the surface at which a point is taken for a hand, hair or an expression."""
+_MOST_STEPS = 6
+_OUTLIER_MM = 6.0
+"""The distance from the surface at which a point is taken for a hand, hair or an expression."""
 _STIFFNESS = np.array([40.0**2] * 3 + [1.0] * 3) * 0.5
 """Holds the fit to the network's pose in the directions that the surface leaves free."""
 
 
 def points_of_head(image: DepthImage, pose: np.ndarray) -> np.ndarray:
     """Readings on the rigid part of the head that has this 4x4 pose, in the camera's frame."""
-    camera, middle = image.camera, pose[:3, :3] @ _CENTRE + pose[:3, 3]
+    camera, middle = image.camera, pose[:3, :3] @ _CENTRE_MM + pose[:3, 3]
     per_millimetre = camera.fx / max(middle[2], 100)
-    step, reach = max(int(_POINT_SPACING * per_millimetre + 0.5), 1), _REACH * per_millimetre
+    step, reach = max(int(_POINT_SPACING_MM * per_millimetre + 0.5), 1), _REACH_MM * per_millimetre
     left, top = (camera.project(middle) - reach).clip(0).astype(int)
     right, bottom = (camera.project(middle) + reach).clip(0).astype(int)
     window = image.values[top:bottom:step, left:right:step] * np.float32(image.unit)
-    rows, columns = np.nonzero(np.abs(window - middle[2]) < _REACH)
+    rows, columns = np.nonzero(np.abs(window - middle[2]) < _REACH_MM)
     pixels = np.column_stack([left + step * columns, top + step * rows])
     points = camera.rays(pixels) * window[rows, columns, None]
-    own = (points - pose[:3, 3]) @ pose[:3, :3]
+    head_points = (points - pose[:3, 3]) @ pose[:3, :3]
     # The neck stays with the shoulders, and the jaw moves as people talk.
-    rigid_part = own[:, 1] < np.interp(own[:, 2], (-10, 40, 90), (70, 45, 5))
-    return points[rigid_part & (np.linalg.norm(own - _CENTRE, axis=1) < _REACH)].astype(np.float32)
+    rigid_part = head_points[:, 1] < np.interp(head_points[:, 2], (-10, 40, 90), (70, 45, 5))
+    return points[
+        rigid_part & (np.linalg.norm(head_points - _CENTRE_MM, axis=1) < _REACH_MM)
+    ].astype(np.float32)
 
 
-def _map_place(own: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _map_coordinates(head_points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Column, row and distance of points in the head's frame."""
-    x, y, z = (own - _CENTRE).astype(np.float32).T
+    x, y, z = (head_points - _CENTRE_MM).astype(np.float32).T
     level = np.hypot(x, z)
     column = (np.arctan2(x, -z) / (2 * np.pi) + 0.5) * _COLUMNS - 0.5
     return column, (np.arctan2(y, level) / np.pi + 0.5) * _ROWS - 0.5, np.hypot(level, y)
@@ -57,14 +59,14 @@ def _directions() -> np.ndarray:
 @dataclass(frozen=True)
 class Surface:
     layers: np.ndarray
-    """For each cell: distance, the three parts of the normal, and how far it can be trusted."""
+    """(rows, columns, 5): the distance, the normal, and how far the cell can be trusted."""
 
     @classmethod
     def gathered(cls, clouds: list[np.ndarray], poses: list[np.ndarray]) -> "Surface":
-        own = np.concatenate(
+        head_points = np.concatenate(
             [(c - p[:3, 3]) @ p[:3, :3] for c, p in zip(clouds, poses, strict=True)]
         )
-        column, row, distance = _map_place(own)
+        column, row, distance = _map_coordinates(head_points)
         cell = (
             row.round().clip(0, _ROWS - 1).astype(int) * _COLUMNS
             + column.round().astype(int) % _COLUMNS
@@ -77,10 +79,10 @@ class Surface:
         weight = np.ones(len(cell))
         for scale in (15.0, 6.0, 4.0):
             radius = pooled(weight * distance) / (pooled(weight) + 1e-9)
-            off = distance - radius.ravel()[cell]
-            weight = 1 / (1 + (off / scale) ** 2) ** 2
+            residual = distance - radius.ravel()[cell]
+            weight = 1 / (1 + (residual / scale) ** 2) ** 2
         count = pooled(np.ones(len(cell)))
-        spread = pooled(np.minimum(off**2, 100)) / (count + 1e-9)
+        spread = pooled(np.minimum(residual**2, 100)) / (count + 1e-9)
         covered = cv2.erode((count > 1.5).astype(np.uint8), np.ones((3, 3), np.uint8))
         skin = _directions() * radius[..., None]
         normal = np.cross(np.gradient(skin, axis=0), np.gradient(skin, axis=1))
@@ -94,20 +96,20 @@ class Surface:
         if len(points) < _LEAST_POINTS:
             return start
         to_head, so_far = np.linalg.inv(start), np.zeros(6)
-        for _ in range(_STEPS):
-            own = points @ to_head[:3, :3].T + to_head[:3, 3]
-            column, row, distance = _map_place(own)
-            cells = self._at(column, row)
-            normal, outwards = cells[:, 1:4], (own - _CENTRE) / distance[:, None]
-            off = (distance - cells[:, 0]) * np.einsum("ij,ij->i", outwards, normal)
-            near = np.abs(distance - cells[:, 0]) < 3 * _OUTLIER
-            weight = cells[:, 4] * near * np.clip(1 - (off / _OUTLIER) ** 2, 0, None) ** 2
+        for _ in range(_MOST_STEPS):
+            head_points = points @ to_head[:3, :3].T + to_head[:3, 3]
+            column, row, distance = _map_coordinates(head_points)
+            radius, normal, trust = self._sample(column, row)
+            outwards = (head_points - _CENTRE_MM) / distance[:, None]
+            residual = (distance - radius) * np.einsum("ij,ij->i", outwards, normal)
+            near = np.abs(distance - radius) < 3 * _OUTLIER_MM
+            weight = trust * near * np.clip(1 - (residual / _OUTLIER_MM) ** 2, 0, None) ** 2
             if np.count_nonzero(weight) < _LEAST_POINTS / 2:
                 return start
-            slopes = np.column_stack([np.cross(own, normal), normal])
-            weighted = slopes.T * weight
+            jacobian = np.column_stack([np.cross(head_points, normal), normal])
+            weighted = jacobian.T * weight
             step = -np.linalg.solve(
-                weighted @ slopes + np.diag(_STIFFNESS), weighted @ off + _STIFFNESS * so_far
+                weighted @ jacobian + np.diag(_STIFFNESS), weighted @ residual + _STIFFNESS * so_far
             )
             change = np.eye(4)
             change[:3, :3], change[:3, 3] = cv2.Rodrigues(step[:3])[0], step[3:]
@@ -116,7 +118,10 @@ class Surface:
                 break
         return np.linalg.inv(to_head)
 
-    def _at(self, column: np.ndarray, row: np.ndarray) -> np.ndarray:
-        maps = column[None], row[None]
-        parts = (self.layers[..., :4], self.layers[..., 4])
-        return np.column_stack([cv2.remap(part, *maps, cv2.INTER_LINEAR)[0] for part in parts])
+    def _sample(self, column: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, ...]:
+        """The distance, the normal and the trust. OpenCV takes at most four layers at once."""
+        shape, trust = (
+            cv2.remap(layers, column[None], row[None], cv2.INTER_LINEAR)[0]
+            for layers in (self.layers[..., :4], self.layers[..., 4])
+        )
+        return shape[:, 0], shape[:, 1:], trust

@@ -57,11 +57,11 @@ def track(
     for recording in recordings:
         check_unit(checked_samples(recording), estimator, recording.path)
     if len(recordings) == 1:
-        sightings, person = _sight(first, estimator, options, head, progress)
+        sightings, person = _follow(first, estimator, options, head, progress)
         extrinsics = np.eye(4)[None] if head.extrinsics is None else head.extrinsics
         _move(sightings.estimates.values, extrinsics[0])
     else:
-        sightings, person, extrinsics = _sight_together(
+        sightings, person, extrinsics = _follow_and_fuse(
             recordings, estimator, options, head, progress
         )
     stretches = list(stretches_of(sightings, person))
@@ -97,7 +97,7 @@ def _move(poses: np.ndarray, transform: np.ndarray) -> None:
         poses[rows] = moved(poses[rows], transform)
 
 
-def _sight(
+def _follow(
     recording: Recording[DepthImage],
     estimator: AnyHeadEstimator,
     options: Options,
@@ -111,7 +111,7 @@ def _sight(
     return sightings, person
 
 
-def _sight_together(
+def _follow_and_fuse(
     recordings: Sequence[Recording[DepthImage]],
     estimator: AnyHeadEstimator,
     options: Options,
@@ -131,19 +131,22 @@ def _sight_together(
             raise KinesicError(f"{recording.path} has no frame in that span")
         # A region is in the first sensor's picture, whose numbering the others follow.
         region = options.region if recording is recordings[0] else None
-        own = replace(options, start=max(start, 0), end=end, person=None, region=region)
-        own = own if options.person is None else replace(own, people="all")
-        seen.append(_sight(recording, estimator, own, head, progress))
+        shifted = replace(options, start=max(start, 0), end=end, person=None, region=region)
+        shifted = shifted if options.person is None else replace(shifted, people="all")
+        sightings, person = _follow(recording, estimator, shifted, head, progress)
+        seen.append((sightings, person))
         faults += [
-            Fault(f.time + offset, f"{recording.path.name}: {f.what}") for f in seen[-1][0].faults
+            Fault(f.time + offset, f"{recording.path.name}: {f.what}") for f in sightings.faults
         ]
     timeline = fuse.shared_timeline([sightings for sightings, _ in seen], offsets)
-    views = [
-        fuse.views_of(*own, offset, timeline.time)
-        for own, offset in zip(seen, offsets, strict=True)
+    sensor_tracks = [
+        fuse.resample(sightings, person, offset, timeline.time)
+        for (sightings, person), offset in zip(seen, offsets, strict=True)
     ]
-    extrinsics = fuse.estimate_extrinsics(views) if head.extrinsics is None else head.extrinsics
-    sightings, person = fuse.fuse(timeline, views, extrinsics)
+    extrinsics = (
+        fuse.estimate_extrinsics(sensor_tracks) if head.extrinsics is None else head.extrinsics
+    )
+    sightings, person = fuse.fuse(timeline, sensor_tracks, extrinsics)
     return replace(sightings, faults=faults), chosen(person, options.person), extrinsics
 
 
@@ -162,8 +165,11 @@ def _references(stretches: list[Stretch], zero: Zero) -> dict[int, np.ndarray]:
     for stretch in stretches if zero else ():
         by_person[stretch.person].append(stretch)
     references = {}
-    for person, own in by_person.items():
-        time, poses = np.concatenate([s.time for s in own]), np.concatenate([s.values for s in own])
+    for person, of_person in by_person.items():
+        time, poses = (
+            np.concatenate([s.time for s in of_person]),
+            np.concatenate([s.values for s in of_person]),
+        )
         if (reference := reference_pose(time, poses, zero)) is None:
             raise KinesicError(
                 f"person {person} is not seen in the span to zero on: choose another"

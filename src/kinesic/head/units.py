@@ -7,22 +7,22 @@ from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
 from kinesic.head.estimators import AnyHeadEstimator
 
-_OTHER_UNITS = (0.25, 0.2, 0.125, 0.1, 0.5, 10.0)
-_SURE = 0.75
+_OTHER_UNITS_MM = (0.25, 0.2, 0.125, 0.1, 0.5, 10.0)
+_SURE_CONFIDENCE = 0.75
 
 
 def check_unit(samples: list[DepthImage], estimator: AnyHeadEstimator, source: Path) -> None:
     """Refuse if the frames show no head as they are read, but clearly do in another unit."""
     if not all(sample.unit_is_assumed for sample in samples):
         return
-    if any(_best_confidence(sample, estimator) > _SURE / 2 for sample in samples):
+    if any(_best_confidence(sample, estimator) > _SURE_CONFIDENCE / 2 for sample in samples):
         return
     fits = {
         unit: sum(_best_confidence(replace(sample, unit=unit), estimator) for sample in samples)
-        for unit in _OTHER_UNITS
+        for unit in _OTHER_UNITS_MM
     }
     best = max(fits, key=lambda unit: fits[unit])
-    if fits[best] > _SURE * min(len(samples), 2):
+    if fits[best] > _SURE_CONFIDENCE * min(len(samples), 2):
         raise KinesicError(
             f"{source} shows a head of a human size only at about {best:g} mm a unit: pass "
             "--depth-unit with the camera's value (0.2 for TUM, 0.25 for the L515, 1 to insist)"

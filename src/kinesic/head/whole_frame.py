@@ -20,8 +20,8 @@ DEPTH_STEP = 8.0
 @functools.cache
 def frame_rays(pixels: int) -> np.ndarray:
     """What each pixel of the square sees at z = 1, as (pixels, pixels, 3)."""
-    places = (np.indices((pixels, pixels)).T + 0.5) / pixels * BIWI_CAMERA.size - 0.5
-    return BIWI_CAMERA.rays(places.reshape(-1, 2)).reshape(pixels, pixels, 3).astype(np.float32)
+    centres = (np.indices((pixels, pixels)).T + 0.5) / pixels * BIWI_CAMERA.size - 0.5
+    return BIWI_CAMERA.rays(centres.reshape(-1, 2)).reshape(pixels, pixels, 3).astype(np.float32)
 
 
 def whole_frame(image: DepthImage, pixels: int, colour: bool) -> np.ndarray:

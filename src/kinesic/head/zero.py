@@ -1,4 +1,4 @@
-"""Poses relative to a person's own resting pose, so that the camera's place does not matter."""
+"""Poses relative to a person's own resting pose, so that the camera's pose does not matter."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from kinesic.core.rotation import angle_between, nearest_rotation, rigid
 from kinesic.head.pose import POSITION, rotation_of
 
 Zero = bool | tuple[float, float]
-_REST_WIDTH = 6.0
+_REST_SIGMA_DEGREES = 6.0
 _CANDIDATES, _VOTERS = 200, 2000
 
 
@@ -46,4 +46,4 @@ def _rest_weights(rotations: np.ndarray) -> np.ndarray:
 
 
 def _nearness(rotation: np.ndarray, others: np.ndarray) -> np.ndarray:
-    return np.exp(-((angle_between(rotation, others) / _REST_WIDTH) ** 2) / 2)
+    return np.exp(-((angle_between(rotation, others) / _REST_SIGMA_DEGREES) ** 2) / 2)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kinesic.core.errors import KinesicError
-from kinesic.core.picture import Picture, Plane, fitting
+from kinesic.core.picture import Picture, Plane, letterbox
 from kinesic.core.recording import Fault, Frame, ImageT, Recording, Span
 from kinesic.io.pictures import read_picture
 
@@ -67,5 +67,5 @@ class PictureFiles(FrameFiles[Picture]):
         if self.size in ((0, 0), picture.size) or np.isnan(self.times[0]):
             return picture
         return Picture(
-            self.size, [Plane(picture.planes[0].pixels, fitting(self.size, picture.size))]
+            self.size, [Plane(picture.planes[0].pixels, letterbox(self.size, picture.size))]
         )

@@ -8,7 +8,7 @@ from typing import cast
 import av
 import numpy as np
 
-from kinesic.core.picture import Picture, Plane, fitting
+from kinesic.core.picture import Picture, Plane, letterbox
 from kinesic.core.warp import Size, rescaling
 
 _PLANAR_YUV = re.compile(r"yuv(j?)a?4\d\dp(?:(\d+)le)?")
@@ -72,7 +72,7 @@ class Display:
         unrotate[:2, 2] = (unrotated - 1) / 2 - self.rotation.T @ ((upright - 1) / 2)
         subsampling = np.round(np.divide(stored, plane))
         affine = rescaling(*(stored / unrotated / subsampling)) @ unrotate
-        affine = affine @ fitting(self.size, tuple(upright))
+        affine = affine @ letterbox(self.size, tuple(upright))
         if interlaced:
             affine = np.array([[1, 0, 0], [0, 0.5, -self.field / 2], [0, 0, 1]]) @ affine
         return affine

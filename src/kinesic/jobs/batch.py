@@ -21,7 +21,7 @@ from kinesic.tracking.options import Progress, available_cores
 
 
 @dataclass(frozen=True, kw_only=True)
-class Batch:
+class BatchJob:
     job: Job
     """For every file, with no source yet."""
     folder: Path
@@ -39,17 +39,17 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class BatchOutcome:
     entries: list[Entry]
     skipped: int
 
 
 def run_batch(
-    batch: Batch,
+    batch: BatchJob,
     given: Sequence[str],
     progress: Progress | None = None,
     on_entry: Callable[[Entry], None] = lambda _: None,
-) -> Outcome:
+) -> BatchOutcome:
     job = batch.job
     if batch.ray:
         with needs_extra("ray"):
@@ -83,11 +83,16 @@ def run_batch(
         known = manifest.entries | {entry.file: entry for entry in refused}
         entries = [known[item.name] for item in items]
         storage.write_bytes(report, report_page(entries).encode(errors="replace"))
-    return Outcome(entries, len(items) - len(tasks) - len(refused))
+    return BatchOutcome(entries, len(items) - len(tasks) - len(refused))
 
 
 def _plan(
-    batch: Batch, item: Item, suffix: str, settings: dict, manifest: Manifest, taken: dict[str, str]
+    batch: BatchJob,
+    item: Item,
+    suffix: str,
+    settings: dict,
+    manifest: Manifest,
+    taken: dict[str, str],
 ) -> FileTask | Entry | None:
     """A task, the entry of a file that is refused, or nothing for one that is finished."""
     earlier = manifest.entries.get(item.name)
@@ -132,7 +137,7 @@ def _is_unchanged(earlier: Entry, entry: Entry, inputs: list[Path]) -> bool:
 
 
 def _work_through(
-    batch: Batch,
+    batch: BatchJob,
     tasks: list[FileTask],
     manifest: Manifest,
     progress: Progress | None,

@@ -47,7 +47,9 @@ class BodyJob(Job):
         return add_parts(recordings[0], tracks, parts, self.options, progress)
 
     def models(self) -> dict[str, Model]:
-        of_parts = {role: own for part in self.open_parts() for role, own in part.models.items()}
+        of_parts = {
+            role: model for part in self.open_parts() for role, model in part.models.items()
+        }
         return super().models() | of_parts
 
     def plain_settings(self) -> dict[str, Any]:

@@ -137,8 +137,10 @@ def _discard(token: str) -> None:
 
 
 def _remove_copies(nodes: set[str], token: str) -> None:
-    places = (NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes)
-    for task in [_discard.options(scheduling_strategy=place).remote(token) for place in places]:
+    strategies = (NodeAffinitySchedulingStrategy(node, soft=False) for node in nodes)
+    for task in [
+        _discard.options(scheduling_strategy=strategy).remote(token) for strategy in strategies
+    ]:
         # A node that has died takes its copy with it.
         with suppress(ray.exceptions.RayError):
             ray.get(task, timeout=30)

@@ -90,7 +90,7 @@ class HeadJob(Job):
             "accurate": self.model == ACCURATE,
             "zero": self.zero if isinstance(self.zero, bool) else list(self.zero),
             "intrinsics": [
-                repr(camera_from(own)) for own in self._each_intrinsics if own is not None
+                repr(camera_from(given)) for given in self._each_intrinsics if given is not None
             ],
             "depth_unit": self.depth_unit,
             "topic": self.topic,

@@ -67,13 +67,13 @@ class Job(ABC):
 
     def plain_settings(self) -> dict[str, Any]:
         """The settings without the models."""
-        own = {"kinesic": __version__, "kind": self.kind, "fps": self.fps, "device": self.device}
-        return self.options.settings() | own
+        fields = {"kinesic": __version__, "kind": self.kind, "fps": self.fps, "device": self.device}
+        return self.options.settings() | fields
 
     def settings(self) -> dict[str, Any]:
         """All that the result depends on, but for the input, as JSON values."""
         return self.plain_settings() | {
-            role: own.fingerprint for role, own in self.models().items()
+            role: model.fingerprint for role, model in self.models().items()
         }
 
     def _open_model(self, task: str, name: ModelPath) -> Model:

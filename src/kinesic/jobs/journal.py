@@ -86,7 +86,7 @@ class Journal:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        """Work is kept only for a run that may do better when it is tried again."""
+        """Keep the work only if another try could succeed: after a kill, but not bad input."""
         if kind is None or (issubclass(kind, KinesicError) and not self.resumed):
             self._remove()
         else:

@@ -39,7 +39,7 @@ class Manifest:
             try:
                 stored = json.loads(text)
                 check_version(stored["version"], VERSION, path)
-                self.entries = {own["file"]: Entry(**own) for own in stored["files"]}
+                self.entries = {fields["file"]: Entry(**fields) for fields in stored["files"]}
             except (ValueError, KeyError, TypeError, RecursionError) as error:
                 raise KinesicError(f"{path} is not kinesic's manifest: move it away") from error
 

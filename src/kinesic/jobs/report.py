@@ -27,9 +27,8 @@ def _clock(seconds: float) -> str:
 
 def _row(entry: Entry) -> str:
     name, figures = escape(entry.file), entry.figures
-    note = f'<p class="note"><b>{escape(entry.state)}</b> {escape(entry.message)}</p>' * bool(
-        entry.message
-    )
+    note = f'<p class="note"><b>{escape(entry.state)}</b> {escape(entry.message)}</p>'
+    note = note if entry.message else ""
     if not figures:
         return f'<tr><td></td><td colspan="6">{name}{note}</td></tr>'
     doubtful = figures["doubtful"]

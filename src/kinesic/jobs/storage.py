@@ -57,7 +57,7 @@ def scratch_dir(*of: object) -> Path:
     """A private local folder, which is the same each time for the same things."""
     folder = Path(tempfile.gettempdir(), f"kinesic-{digest_of([getpass.getuser(), *map(str, of)])}")
     folder.mkdir(0o700, exist_ok=True)
-    # Only its owner can do this, so a folder that somebody else put there is refused.
+    # chmod fails for anybody but the owner, which refuses a folder that somebody else made.
     folder.chmod(0o700)
     return folder
 

@@ -1,5 +1,6 @@
 """Processes that take one task at a time, so that a crash or a hang costs only that task."""
 
+import ctypes
 import multiprocessing
 import os
 import signal
@@ -22,18 +23,23 @@ class Lost:
     why: str
 
 
+class _Pulse(ctypes.Structure):
+    """A worker's last heartbeat, in shared memory."""
+
+    _fields_ = (("time", ctypes.c_double), ("share_done", ctypes.c_double))
+
+
 class _Worker:
     def __init__(self, work: Callable[[Any, Heartbeat], Any]) -> None:
         self.pipe, other_end = _CONTEXT.Pipe()
-        self.pulse = _CONTEXT.RawArray("d", 2)
-        """When it last showed life, and its share done."""
+        self.pulse = _CONTEXT.RawValue(_Pulse)
         self.process = _CONTEXT.Process(target=_serve, args=(work, other_end, self.pulse))
         self.process.start()
         other_end.close()
         self.task: Any = None
 
     def give(self, task: Any) -> None:
-        self.task, self.pulse[:] = task, (time.monotonic(), 0.0)
+        self.task, self.pulse.time, self.pulse.share_done = task, time.monotonic(), 0.0
         self.pipe.send(task)
 
     def stop(self) -> None:
@@ -45,7 +51,7 @@ class _Worker:
 
 def _serve(work: Callable[[Any, Heartbeat], Any], pipe: Any, pulse: Any) -> None:
     def heartbeat(share: float) -> None:
-        pulse[:] = time.monotonic(), share
+        pulse.time, pulse.share_done = time.monotonic(), share
 
     def die_with_parent() -> None:
         multiprocessing.parent_process().join()  # type: ignore[union-attr]
@@ -62,10 +68,8 @@ def _serve(work: Callable[[Any, Heartbeat], Any], pipe: Any, pulse: Any) -> None
 
 
 class Workers(Generic[TaskT]):
-    def __init__(
-        self, work: Callable[[TaskT, Heartbeat], Any], count: int, patience: float
-    ) -> None:
-        self.work, self.count, self.patience = work, count, patience
+    def __init__(self, work: Callable[[TaskT, Heartbeat], Any], count: int, timeout: float) -> None:
+        self.work, self.count, self.timeout = work, count, timeout
 
     def run(
         self, tasks: Iterable[TaskT], on_wait: Callable[[float], None]
@@ -78,7 +82,7 @@ class Workers(Generic[TaskT]):
                     busy.append(_Worker(self.work))
                     busy[-1].give(waiting.pop())
                 ready = wait([worker.pipe for worker in busy], timeout=0.2)
-                on_wait(sum(worker.pulse[1] for worker in busy))
+                on_wait(sum(worker.pulse.share_done for worker in busy))
                 for worker in list(busy):
                     if (result := self._outcome(worker, worker.pipe in ready)) is None:
                         continue
@@ -101,6 +105,6 @@ class Workers(Generic[TaskT]):
             except (EOFError, OSError):
                 worker.process.join(5)
                 return Lost(f"it crashed its worker (exit code {worker.process.exitcode})")
-        if time.monotonic() - worker.pulse[0] > self.patience:
-            return Lost(f"it made no progress for {self.patience:g} s")
+        if time.monotonic() - worker.pulse.time > self.timeout:
+            return Lost(f"it made no progress for {self.timeout:g} s")
         return None

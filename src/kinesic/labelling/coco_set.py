@@ -13,7 +13,7 @@ from kinesic.body.masks import mask_of
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.core.skeleton import COCO_JOINTS
-from kinesic.core.warp import inside, rescaling, through
+from kinesic.core.warp import inside, rescaling, transform_points
 from kinesic.io.pictures import write_picture
 from kinesic.labelling.select import Labels
 from kinesic.results.formats.coco import coco_keypoints
@@ -65,7 +65,7 @@ class CocoSet:
                 write_picture(self.folder / self._name(index), pixels)
                 written.add(index)
                 if index in row_of:
-                    xy = through(np.linalg.inv(affine), labels.xy[row_of[index]])
+                    xy = transform_points(np.linalg.inv(affine), labels.xy[row_of[index]])
                     entries[index] = self._add_person(index, pixels, xy)
                     entries[index] |= {"frame": int(tracks.frame[index]), **fields}
         if offsets:

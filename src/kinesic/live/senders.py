@@ -18,7 +18,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.rotation import to_angles
 from kinesic.core.series import Series, points_among, position_of
 from kinesic.live.pose import Pose
-from kinesic.live.watch import Attention
+from kinesic.live.watch import LiveAttention
 
 VERSION = 1
 
@@ -28,7 +28,7 @@ class Result:
     frame: int
     time: float
     people: Sequence[Pose]
-    attention: Attention | None
+    attention: LiveAttention | None
 
 
 class Sender(Protocol):
@@ -102,7 +102,7 @@ class _Datagrams:
         except (OSError, UnicodeError) as error:
             raise KinesicError(f"cannot find the host {match[1]}") from error
         # Most receivers listen on IPv4 only.
-        family, _, _, _, target = min(found, key=lambda own: own[0] != socket.AF_INET)
+        family, _, _, _, target = min(found, key=lambda entry: entry[0] != socket.AF_INET)
         self._socket, self._target = socket.socket(family, socket.SOCK_DGRAM), target
 
     def _send(self, packet: bytes) -> None:
@@ -117,7 +117,9 @@ class Osc(_Datagrams):
     def send(self, result: Result) -> None:
         messages: dict[str, Any] = {"frame": [result.frame, float(result.time), len(result.people)]}
         for pose in result.people:
-            messages |= {f"{pose.person}/{name}": own for name, own in _osc_messages(pose).items()}
+            messages |= {
+                f"{pose.person}/{name}": values for name, values in _osc_messages(pose).items()
+            }
         if result.attention:
             messages["attention"] = [result.attention.zone]
             messages |= {name: list(map(float, span)) for name, *span in result.attention.events}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinesic.body import track as body_track
-from kinesic.body.context import moment, running_mean
+from kinesic.body.context import running_mean, with_context
 from kinesic.body.estimators import open_body_estimator
 from kinesic.core.channels import BODY, HEAD_CHANNELS, Channel
 from kinesic.core.depth import DepthImage
@@ -121,7 +121,7 @@ class BodyTracker:
         if has_mean := self._video.mean != "none":
             self._mean.add(image)
         others = (self._past[int(index)] for index in indices)
-        return moment(image, others, self._mean.picture() if has_mean else None)
+        return with_context(image, others, self._mean.picture() if has_mean else None)
 
 
 class HeadTracker:
@@ -191,6 +191,6 @@ class HeadTracker:
             self._is_checked = True
         poses = []
         for number, values in self._follower.step(image, time).items():
-            series = (self._follower.smoothed(number, own) for own in head_pose.series_of(values))
-            poses.append(HeadPose(number, {own.channel.name: own for own in series}))
+            series = (self._follower.smoothed(number, raw) for raw in head_pose.series_of(values))
+            poses.append(HeadPose(number, {smoothed.channel.name: smoothed for smoothed in series}))
         return poses

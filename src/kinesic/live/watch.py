@@ -17,7 +17,7 @@ _LONGEST_FRAME_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
-class Attention:
+class LiveAttention:
     zone: str
     events: list[tuple[str, float, float]]
     """A name, and the start and length of the look away so far."""
@@ -32,11 +32,11 @@ class Watch:
         self._rest: np.ndarray | None = None
         self._last, self._settled = np.nan, 0.0
 
-    def update(self, time: float, people: Sequence[Pose]) -> Attention:
+    def update(self, time: float, people: Sequence[Pose]) -> LiveAttention:
         step = time - self._last if time - self._last < _LONGEST_FRAME_SECONDS else 0.0
         self._last, zone, timer = time, UNKNOWN, self._timer
         heads = (pose.series[HEAD.name] for pose in people if pose.person == 0)
-        head = next((own for own in heads if own.is_seen), None)
+        head = next((series for series in heads if series.is_seen), None)
         if head and self._rest is None:
             self._early.append(head.values)
             self._settled += step or _LONGEST_FRAME_SECONDS / 10
@@ -46,10 +46,10 @@ class Watch:
             zone = self.zones.names_of((self._rest.T @ head.values)[None])[0]
         was_long = timer.is_long
         if over := timer.update(zone, time - step, time):
-            return Attention(zone, [("look_back", over[0], over[1] - over[0])])
+            return LiveAttention(zone, [("look_back", over[0], over[1] - over[0])])
         if timer.is_long and not was_long:
-            return Attention(zone, [("look_away", timer.start, timer.end - timer.start)])
-        return Attention(zone, [])
+            return LiveAttention(zone, [("look_away", timer.start, timer.end - timer.start)])
+        return LiveAttention(zone, [])
 
 
 class Latencies:

@@ -13,9 +13,9 @@ from kinesic.body.estimate import BodyEstimator
 from kinesic.body.masks import mask_of
 from kinesic.body.track import track
 from kinesic.core.errors import KinesicError
-from kinesic.core.picture import Picture, fitting
+from kinesic.core.picture import Picture, letterbox
 from kinesic.core.skeleton import JOINTS, box_of
-from kinesic.core.warp import inside, sample, through, view_around
+from kinesic.core.warp import inside, sample, transform_points, view_around
 from kinesic.datasets.bbc_pose import ORIGINAL_SOURCE
 from kinesic.datasets.labelled import with_arms
 from kinesic.datasets.youtube_pose import ORDER
@@ -85,7 +85,7 @@ def _first_picture(clip: Path) -> np.ndarray:
         frames = recording.all_frames()
         if (image := next((frame.image for frame in frames if frame.image), None)) is None:
             raise KinesicError(f"{clip} has no frame that can be read")
-        return image.crop(fitting(_SCREEN, image.size), _SCREEN)
+        return image.crop(letterbox(_SCREEN, image.size), _SCREEN)
 
 
 def _backgrounds(rng: np.random.Generator, footage: list[np.ndarray]) -> Iterator[np.ndarray]:
@@ -115,7 +115,7 @@ def _segmented_frames(
         affine = view_around((x - 0.4 * width, bottom - step * _SIZE[1] / 2), step, _SIZE)
         trusted = np.full_like(poses, np.nan)
         trusted[labels.frame_index] = labels.xy
-        poses, trusted = (through(np.linalg.inv(affine), xy) for xy in (poses, trusted))
+        poses, trusted = (transform_points(np.linalg.inv(affine), xy) for xy in (poses, trusted))
         trusted[~inside(trusted, _SIZE)] = np.nan
         times = np.arange(tracks.time[0], tracks.time[-1] + 1e-6, 1 / RATE)
         nearest = np.searchsorted((tracks.time[1:] + tracks.time[:-1]) / 2, times)

@@ -73,8 +73,10 @@ class Part(ABC):
         pixels, first = [crop.pixels for crops in people for crop in crops], 0
         outputs = self.model(np.stack(pixels)) if pixels else {}
         for row, crops in enumerate(people):
-            own = {name: values[first : first + len(crops)] for name, values in outputs.items()}
-            for decoded in self.decode(own, crops) if crops else ():
+            of_person = {
+                name: values[first : first + len(crops)] for name, values in outputs.items()
+            }
+            for decoded in self.decode(of_person, crops) if crops else ():
                 series[decoded.channel.name][row] = decoded
             first += len(crops)
         return list(series.values())

@@ -44,8 +44,8 @@ def add_parts(
         for _, arrays in results:
             if (rows := arrays.get("rows")) is not None:
                 widths[rows] = arrays["widths"]
-                for name, own in series.items():
-                    own.values[rows], own.confidence[rows] = (
+                for name, target in series.items():
+                    target.values[rows], target.confidence[rows] = (
                         arrays[f"{name} values"],
                         arrays[f"{name} confidence"],
                     )
@@ -95,7 +95,7 @@ def _estimate_chunk(
 def _stretches(tracks: Tracks, has_body: np.ndarray) -> Iterator[np.ndarray]:
     """The rows of each run of frames that shows one person's body within one shot."""
     seen = np.flatnonzero(has_body)
-    for own in rows_by(tracks.row_person[seen]):
-        frame_index = tracks.row_frame[seen[own]]
+    for of_person in rows_by(tracks.row_person[seen]):
+        frame_index = tracks.row_frame[seen[of_person]]
         breaks = (np.diff(frame_index) > 1) | (np.diff(tracks.shot[frame_index]) != 0)
-        yield from np.split(seen[own], np.flatnonzero(breaks) + 1)
+        yield from np.split(seen[of_person], np.flatnonzero(breaks) + 1)

@@ -98,7 +98,7 @@ def _other_sides(tracks: Tracks) -> dict[str, str]:
 
 def corrected(tracks: TracksT, edits: list[Edit]) -> TracksT:
     """Edits of frames, people and points that the tracks leave out are passed over."""
-    tracks = tracks.with_series(own.copy() for _, own in points_among(tracks.series.values()))
+    tracks = tracks.with_series(series.copy() for _, series in points_among(tracks.series.values()))
     points, stride = points_by_name(tracks), tracks.people[-1] + 1
     keys = tracks.frame[tracks.row_frame] * stride + tracks.row_person
     for edit in edits if points else ():

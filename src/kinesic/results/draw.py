@@ -44,16 +44,16 @@ def axes_of(tracks: Tracks, row: int, camera: Camera | None) -> list[np.ndarray]
 
     Without a position and a camera, they start at the person's first point that is seen.
     """
-    own, axes = {name: series[row] for name, series in tracks.series.items()}, []
-    for series in own.values():
+    in_row, axes = {name: series[row] for name, series in tracks.series.items()}, []
+    for series in in_row.values():
         if not (isinstance(series.channel, Rotation) and series.is_seen):
             continue
-        if camera and np.isfinite(position := position_of(series, own)).all():
+        if camera and np.isfinite(position := position_of(series, in_row)).all():
             to_sensor = tracks.metadata.to_first_sensor(int(tracks.row_person[row]))
             pose = to_sensor @ rigid(series.values, position)
             if pose[2, 3] > _NEAREST_MM:
                 axes.append(camera.project((NOSE_TIP + _MARKS_MM) @ pose[:3, :3].T + pose[:3, 3]))
-        elif seen := [points for _, points in points_among(own.values()) if points.is_seen]:
+        elif seen := [points for _, points in points_among(in_row.values()) if points.is_seen]:
             xy = seen[0].values[np.isfinite(seen[0].confidence), :2]
             scale = np.ptp(xy, axis=0).max() / _AXES_SPAN_MM
             axes.append(xy[0] + scale * (_MARKS_MM @ series.values.T)[:, :2])

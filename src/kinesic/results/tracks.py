@@ -60,8 +60,8 @@ class Tracks:
         series = {channel.name: Series.empty(channel, len(keys)) for channel in channels}
         for segment in segments:
             rows = np.searchsorted(keys, segment.frame_index * people + segment.person)
-            for own in segment.series:
-                series[own.channel.name][rows] = own
+            for source in segment.series:
+                series[source.channel.name][rows] = source
         return cls(timeline, keys // people, keys % people, series, metadata)
 
     @property
@@ -122,7 +122,7 @@ class Tracks:
 
     def with_series(self, series: Iterable[Series]) -> Self:
         """Give these tracks with channels added or replaced."""
-        return replace(self, series=self.series | {own.channel.name: own for own in series})
+        return replace(self, series=self.series | {new.channel.name: new for new in series})
 
     def with_metadata(self, **changes: Any) -> Self:
         """Give these tracks with some fields of their metadata replaced."""
@@ -144,17 +144,23 @@ class Tracks:
             >>> xy = tracks.person(1).xy[:, 0]
         """
         rows = self.rows_of(number)
-        segment = Segment(number, self.row_frame[rows], [own[rows] for own in self.series.values()])
+        segment = Segment(
+            number, self.row_frame[rows], [series[rows] for series in self.series.values()]
+        )
         return self.from_segments(self.timeline, self.channels, [segment], self.metadata, number)
 
     def _arrays(self) -> list[np.ndarray]:
-        own = [array for s in self.series.values() for array in (s.values, s.confidence, s.filled)]
-        return [self.frame, self.time, self.shot, self.row_frame, self.row_person, *own]
+        arrays = [
+            array for s in self.series.values() for array in (s.values, s.confidence, s.filled)
+        ]
+        return [self.frame, self.time, self.shot, self.row_frame, self.row_person, *arrays]
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Tracks):
             return NotImplemented
-        ours, theirs = ((own.channels, own.files, own.metadata) for own in (self, other))
+        ours, theirs = (
+            (tracks.channels, tracks.files, tracks.metadata) for tracks in (self, other)
+        )
         pairs = zip(self._arrays(), other._arrays(), strict=True)
         return ours == theirs and all(np.array_equal(a, b, equal_nan=True) for a, b in pairs)
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinesic.core.errors import KinesicError
-from kinesic.core.memory import give_back_memory
+from kinesic.core.memory import release_free_memory
 from kinesic.core.recording import Fault, Recording
 from kinesic.core.warp import Size
 from kinesic.io.archive import Packed
@@ -116,7 +116,7 @@ def run_chunks(
     with closing(run_stage(recording, stage, options, progress)) as results:
         for packed in results:
             joined.add(ChunkResult.unpacked(packed))
-    give_back_memory()
+    release_free_memory()
     if not joined.frames:
         length = recording.times[-1]
         raise KinesicError(f"no frame lies in that span: the last one is at {length:.2f} s")

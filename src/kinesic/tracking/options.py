@@ -2,13 +2,13 @@
 
 import math
 import os
-from collections.abc import Callable
-from dataclasses import astuple, dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import astuple, dataclass, field, fields
 from typing import Any
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Span
-from kinesic.tracking.region import Region
+from kinesic.tracking.region import Region, region_from
 from kinesic.tracking.stage import Spread, Store
 
 Progress = Callable[[int, int], None]
@@ -39,6 +39,13 @@ class Options:
             raise KinesicError("--person must be 0 or more")
         if self.threads is not None and self.threads < 1:
             raise KinesicError("--threads must be 1 or more")
+
+    @classmethod
+    def from_arguments(cls, arguments: Mapping[str, Any]) -> "Options":
+        """From a command's or a function's `locals()`, whose parameters have our fields' names."""
+        given = {item.name: arguments[item.name] for item in fields(cls) if item.name in arguments}
+        given["region"] = region_from(given["region"])
+        return cls(**given)
 
     def settings(self) -> dict[str, Any]:
         """Those that change the result, as JSON values."""

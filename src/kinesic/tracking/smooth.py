@@ -7,7 +7,7 @@ import numpy as np
 
 from kinesic.core.blocks import blocks, by_blocks
 
-LONGEST_FILLED_GAP = 0.2
+LONGEST_FILLED_SECONDS = 0.2
 _WINDOW_SECONDS, _MOST_PAIRS = 0.3, 40
 _VALUES_AT_ONCE = 16_000
 
@@ -26,7 +26,7 @@ def fill_gaps(time: np.ndarray, values: np.ndarray, *others: np.ndarray) -> np.n
     before, after = seen[after - 1], seen[after]
     # The gap lasts as long as its missing frames do.
     length = (time[after] - time[before]) * (1 - 1 / (after - before))
-    missing = missing[length <= LONGEST_FILLED_GAP + 1e-3]
+    missing = missing[length <= LONGEST_FILLED_SECONDS + 1e-3]
     for dimension in (*values.T, *others):
         dimension[missing] = np.interp(time[missing], time[seen], dimension[seen])
     filled = np.zeros(len(values), bool)
@@ -36,12 +36,12 @@ def fill_gaps(time: np.ndarray, values: np.ndarray, *others: np.ndarray) -> np.n
 
 def noise_of(values: np.ndarray) -> float:
     """How far a value typically lies from the middle of its neighbours."""
-    bends = by_blocks(_bend, values[:-2], values[1:-1], values[2:])
-    bends = bends[~np.isnan(bends)]
-    return float(np.median(bends)) if len(bends) else 0.0
+    deviations = by_blocks(_deviation, values[:-2], values[1:-1], values[2:])
+    deviations = deviations[~np.isnan(deviations)]
+    return float(np.median(deviations)) if len(deviations) else 0.0
 
 
-def _bend(before: np.ndarray, now: np.ndarray, after: np.ndarray) -> np.ndarray:
+def _deviation(before: np.ndarray, now: np.ndarray, after: np.ndarray) -> np.ndarray:
     return np.linalg.norm(now - (after + before) / 2, axis=1)
 
 
@@ -73,10 +73,10 @@ def _averaged(
     time: np.ndarray, values: np.ndarray, pairs: int, tolerance: float | np.ndarray, stride: float
 ) -> np.ndarray:
     count = len(time)
-    own = np.ascontiguousarray(values.T, np.float32)
-    padded = np.pad(own, [(0, 0)] * (own.ndim - 1) + [(pairs, pairs)], constant_values=np.nan)
+    centre = np.ascontiguousarray(values.T, np.float32)
+    padded = np.pad(centre, [(0, 0)] * (centre.ndim - 1) + [(pairs, pairs)], constant_values=np.nan)
     times = np.pad(time, pairs, "reflect", reflect_type="odd")
-    total, (weights, trust) = own.copy(), np.ones((2, *own.shape[1:]), np.float32)
+    total, (weights, trust) = centre.copy(), np.ones((2, *centre.shape[1:]), np.float32)
     tolerance = np.array(tolerance, np.float32)[..., None]
     for apart in range(1, pairs + 1):
         earlier, later = (slice(pairs + shift, pairs + shift + count) for shift in (-apart, apart))

@@ -11,8 +11,8 @@ from kinesic.tracking.estimator import box_change
 from kinesic.tracking.link import rows_by
 from kinesic.tracking.people import NOBODY
 
-_LONGEST_BREAK = 0.5
-_JUMP = 0.6
+_LONGEST_BREAK_SECONDS = 0.5
+_JUMP_SIZES = 0.6
 
 
 @dataclass(frozen=True)
@@ -35,8 +35,8 @@ def stretches_of(sightings: Sightings, person: np.ndarray) -> Iterator[Stretch]:
         rows = rows[np.argsort(sightings.frame[rows], kind="stable")]
         frames, boxes = sightings.frame[rows], estimates.boxes[rows]
         breaks = np.diff(timeline.shot[frames]) != 0
-        breaks |= np.diff(timeline.time[frames]) > _LONGEST_BREAK
-        breaks |= by_blocks(box_change, boxes[1:], boxes[:-1]) > _JUMP
+        breaks |= np.diff(timeline.time[frames]) > _LONGEST_BREAK_SECONDS
+        breaks |= by_blocks(box_change, boxes[1:], boxes[:-1]) > _JUMP_SIZES
         for part in np.split(rows, np.flatnonzero(breaks) + 1):
             seen = sightings.frame[part]
             span = np.arange(seen[0], seen[-1] + 1)

@@ -19,7 +19,7 @@ from kinesic.io.pictures import picture_bytes
 from kinesic.io.sound import read_sound
 
 SOUND_SECONDS = 2
-_LONGEST_SIDE = 1280
+_LONGEST_SIDE_PIXELS = 1280
 _KEPT_PIXELS = 10**8
 _DECODE_THROUGH_SECONDS = 3.0
 """Seconds ahead that are quicker to decode through than to start afresh."""
@@ -53,10 +53,11 @@ class Footage:
         if isinstance(image, DepthImage):
             return picture_bytes(image.rgb(), ".jpg", quality=88)
         width, height = (
-            max(round(side * min(1, _LONGEST_SIDE / max(self.size))), 1) for side in self.size
+            max(round(side * min(1, _LONGEST_SIDE_PIXELS / max(self.size))), 1)
+            for side in self.size
         )
-        view = rescaling(self.size[0] / width, self.size[1] / height)
-        return picture_bytes(image.crop(view, (width, height)), ".jpg", quality=88)
+        affine = rescaling(self.size[0] / width, self.size[1] / height)
+        return picture_bytes(image.crop(affine, (width, height)), ".jpg", quality=88)
 
     def sound(self, piece: int) -> bytes:
         if (origin := self.recording.sound_origin) is None:

@@ -18,7 +18,9 @@ _DECIMALS: dict[type[Channel], int] = {Rotation: 1, Position: 0}
 def describe_channels(tracks: Tracks) -> dict[str, Any]:
     joints: list[str] = []
     limbs, fine = [], []
-    for skeleton in (own.skeleton for own in tracks.channels if isinstance(own, Points)):
+    for skeleton in (
+        channel.skeleton for channel in tracks.channels if isinstance(channel, Points)
+    ):
         limbs += [(a + len(joints), b + len(joints)) for a, b in skeleton.drawn_edges]
         fine += [index + len(joints) for index in skeleton.fine]
         joints += skeleton.names
@@ -34,7 +36,7 @@ def describe_channels(tracks: Tracks) -> dict[str, Any]:
             "doubtful": doubtful_below(channel),
         }
     points = {"joints": joints, "limbs": limbs, "fine": fine, "doubtful": doubtful_below(BODY)}
-    return points | {"readings": [{"name": name, **own} for name, own in readings.items()]}
+    return points | {"readings": [{"name": name, **style} for name, style in readings.items()]}
 
 
 def row_json(tracks: Tracks, row: int, camera: Camera | None) -> dict[str, Any]:
@@ -56,8 +58,8 @@ def row_json(tracks: Tracks, row: int, camera: Camera | None) -> dict[str, Any]:
 
 def _other_series(tracks: Tracks) -> list[Series]:
     """Those that are not points, with rotations first."""
-    others = [own for own in tracks.series.values() if not isinstance(own.channel, Points)]
-    return sorted(others, key=lambda own: not isinstance(own.channel, Rotation))
+    others = [series for series in tracks.series.values() if not isinstance(series.channel, Points)]
+    return sorted(others, key=lambda series: not isinstance(series.channel, Rotation))
 
 
 def _plain(values: np.ndarray) -> list[Any]:

@@ -50,9 +50,11 @@ class Session:
             for tier in tiers_for(motion, self.zones)
         }
         if self._joints:
-            own = (edit for edit in self.edits if edit.person == person and len(edit.times))
+            edits = (edit for edit in self.edits if edit.person == person and len(edit.times))
             frame = 1 / self.tracks.timeline.rate
-            tiers["corrections"] = sorted([e.times[0], e.times[-1] + frame, e.action] for e in own)
+            tiers["corrections"] = sorted(
+                [e.times[0], e.times[-1] + frame, e.action] for e in edits
+            )
         # Curves of one unit share an axis.
         highest = {c.unit: c.highest for c in sorted(curves, key=lambda curve: curve.highest)}
         return {

@@ -34,9 +34,9 @@ def _result(tracks: Tracks, row: int) -> dict[str, Any]:
     image_id = int(stem) if stem.isdecimal() else int(tracks.frame[frame_index])
     result: dict[str, Any] = {"image_id": image_id, "category_id": 1}
     for channel, series in points_among(tracks.series.values()):
-        own, key = series[row], layouts_for(channel, "coco")[0].group
-        result[key] = coco_keypoints(own.values[:, :2], own.confidence, channel)
+        points, key = series[row], layouts_for(channel, "coco")[0].group
+        result[key] = coco_keypoints(points.values[:, :2], points.confidence, channel)
         score = "score" if key == "keypoints" else key.replace("_kpts", "_score")
-        result[score] = round(float(np.nanmean(own.confidence)), 3) if own.is_seen else 0.0
+        result[score] = round(float(np.nanmean(points.confidence)), 3) if points.is_seen else 0.0
     result["track_id"] = int(tracks.row_person[row])
     return result | ({"file_name": name} if name else {})

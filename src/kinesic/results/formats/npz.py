@@ -48,7 +48,7 @@ def read(path: Path, hints: ReadHints) -> Tracks:
             timeline=Timeline(arrays["frame"], arrays["time"], arrays["shot"], files),
             row_frame=arrays["row_frame"],
             row_person=arrays["row_person"],
-            series={own.channel.name: own for own in _series_in(header, arrays)},
+            series={series.channel.name: series for series in _series_in(header, arrays)},
             metadata=Metadata.from_json(header["about"]),
         )
         _check_shapes(tracks)
@@ -60,21 +60,30 @@ def read(path: Path, hints: ReadHints) -> Tracks:
 def _series_in(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> list[Series]:
     if header["version"] == 1:
         return [
-            Series(own, arrays[_VERSION_1_VALUES[own.name]], arrays["confidence"], arrays["filled"])
-            for own in _VERSION_1_CHANNELS[header["kind"]]
+            Series(
+                channel,
+                arrays[_VERSION_1_VALUES[channel.name]],
+                arrays["confidence"],
+                arrays["filled"],
+            )
+            for channel in _VERSION_1_CHANNELS[header["kind"]]
         ]
     return [
-        Series(channel_from(own["schema"]), *(arrays[key] for key in own["arrays"]))
-        for own in header["channels"]
+        Series(channel_from(entry["schema"]), *(arrays[key] for key in entry["arrays"]))
+        for entry in header["channels"]
     ]
 
 
 def _check_shapes(tracks: Tracks) -> None:
     frames, rows = tracks.frame.shape, len(tracks.row_frame)
     fits = tracks.time.shape == tracks.shot.shape == frames and tracks.row_person.shape == (rows,)
-    for own in tracks.series.values():
-        fits &= own.values.shape == (rows, *own.channel.value_shape)
-        fits &= own.confidence.shape == own.filled.shape == (rows, *own.channel.confidence_shape)
+    for series in tracks.series.values():
+        fits &= series.values.shape == (rows, *series.channel.value_shape)
+        fits &= (
+            series.confidence.shape
+            == series.filled.shape
+            == (rows, *series.channel.confidence_shape)
+        )
     fits &= 0 <= tracks.row_frame.min() <= tracks.row_frame.max() < frames[0]
     fits &= 0 <= tracks.row_person.min() <= tracks.row_person.max() <= MOST_PEOPLE
     if not (fits and tracks.series):

@@ -11,7 +11,7 @@ from kinesic.results.tracks import Tracks
 
 
 def write(tracks: Tracks, path: Path) -> None:
-    head = next(own for own in tracks.series.values() if isinstance(own.channel, Rotation))
+    head = next(series for series in tracks.series.values() if isinstance(series.channel, Rotation))
     r, frame_index = head.values.astype(float), tracks.row_frame
     # OpenFace has R = Rx Ry Rz.
     angles = {

@@ -37,7 +37,7 @@ def read(path: Path, hints: ReadHints) -> Tracks:
             header = json.loads(stored)
             check_version(header["version"], VERSION, path)
             metadata = Metadata.from_json(header["about"])
-            channels = [channel_from(own["schema"]) for own in header.get("channels", ())]
+            channels = [channel_from(entry["schema"]) for entry in header.get("channels", ())]
         files = columns.pop("file").tolist() if "file" in columns else None
         return from_columns(columns, files, channels or hints.channels, metadata, path)
     except (

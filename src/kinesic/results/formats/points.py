@@ -22,8 +22,8 @@ _DEFAULT_GROUPS = {"coco": "{}_kpts", "openpose": "{}_keypoints_2d", "pose": "{}
 def layouts_for(channel: Points, tool: str) -> list[Layout]:
     """The skeleton's layouts for a tool, or else one with its own names and order."""
     names, group = channel.skeleton.names, _DEFAULT_GROUPS[tool].format(channel.name)
-    own = [layout for layout in channel.skeleton.layouts if layout.tool == tool]
-    return own or [Layout(tool, group, names, names)]
+    layouts = [layout for layout in channel.skeleton.layouts if layout.tool == tool]
+    return layouts or [Layout(tool, group, names, names)]
 
 
 def in_layout(points: np.ndarray, names: tuple[str, ...], layout: Layout) -> np.ndarray:
@@ -39,7 +39,11 @@ def in_layout(points: np.ndarray, names: tuple[str, ...], layout: Layout) -> np.
 def _slot_sources(names: tuple[str, ...], slots: tuple[str, ...]) -> np.ndarray:
     """(3, slots that we fill): each slot, and the two points whose mean it is."""
     ends = [(slot.split("+")[0], slot.split("+")[-1]) for slot in slots]
-    sources = [(at, names.index(a), names.index(b)) for at, (a, b) in enumerate(ends) if a in names]
+    sources = [
+        (position, names.index(a), names.index(b))
+        for position, (a, b) in enumerate(ends)
+        if a in names
+    ]
     return np.array(sources, int).reshape(-1, 3).T
 
 
@@ -51,7 +55,9 @@ def match_names(ours: Sequence[str], theirs: Sequence[str]) -> dict[int, int]:
         side, part = re.findall("(?:(left|right)_)?(.*)", name.casefold())[0]
         part = part.replace("_", "")
         spellings = {side + part, side[:1] + part, part + side, part + side[:1]}
-        if found := [at for at, own in enumerate(letters) if own in spellings]:
+        if found := [
+            position for position, name_letters in enumerate(letters) if name_letters in spellings
+        ]:
             matches[index] = found[0]
     return matches
 
@@ -84,4 +90,4 @@ def tracks_from_dense(
         for person, rows in enumerate(seen.T)
     ]
     timeline = Timeline(frames, time.round(6), np.zeros(len(frames), int))
-    return Tracks.from_segments(timeline, [own.channel for own in dense], segments, metadata)
+    return Tracks.from_segments(timeline, [series.channel for series in dense], segments, metadata)

@@ -49,13 +49,14 @@ def write(tracks: Tracks, path: Path) -> None:
     axes = max(len(channel.axes) for channel in channels)
     dense = [tracks.dense(channel.name) for channel in channels]
     values = [
-        np.pad(own.values, [(0, 0)] * 3 + [(0, axes - own.values.shape[-1])]) for own in dense
+        np.pad(series.values, [(0, 0)] * 3 + [(0, axes - series.values.shape[-1])])
+        for series in dense
     ]
     with open(path, "wb") as file:
         file.write(struct.pack("<f4H", 0.2, *size, 0, len(channels)))
         file.writelines(_component(channel, axes) for channel in channels)
         file.write(struct.pack("<fIH", rate, count, len(tracks.people)))
-        for arrays in (values, [own.confidence for own in dense]):
+        for arrays in (values, [series.confidence for series in dense]):
             ticked = np.nan_to_num(np.concatenate(arrays, axis=2)[nearest], copy=False)
             ticked[~is_near] = 0
             file.write(ticked.astype("<f4").tobytes())
@@ -94,8 +95,8 @@ def read(path: Path, hints: ReadHints) -> Tracks:
 def _matches(channel: Points, labels: list[tuple[str, str]]) -> dict[int, int]:
     """By the component and labels of the channel's layout, and else by names alone."""
     layout = layouts_for(channel, "pose")[0]
-    own = [(layout.group, label) for label in layout.labels]
-    exact = {index: labels.index(label) for index, label in enumerate(own) if label in labels}
+    ours = [(layout.group, label) for label in layout.labels]
+    exact = {index: labels.index(label) for index, label in enumerate(ours) if label in labels}
     return match_names(channel.skeleton.names, [name for _, name in labels]) | exact
 
 

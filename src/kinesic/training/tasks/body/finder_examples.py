@@ -5,7 +5,7 @@ import numpy as np
 
 from kinesic.body.crop import FINDER_POINT_ABOVE_NECK
 from kinesic.core.skeleton import WRISTS
-from kinesic.core.warp import inside, sample, through, view_around
+from kinesic.core.warp import inside, sample, transform_points, view_around
 from kinesic.synth import photo
 from kinesic.training.engine.task import Example
 from kinesic.training.networks.finder import finder_targets
@@ -81,7 +81,9 @@ class FinderExamples:
         if rng.random() < 0.14:
             centre = _body_part(rng, person)
         view = view_around(centre, step, self.size, rng.normal(0, 0.12), rng.random() < 0.5)
-        people = np.column_stack([through(np.linalg.inv(view), chins), person.boxes[:, 2] / step])
+        people = np.column_stack(
+            [transform_points(np.linalg.inv(view), chins), person.boxes[:, 2] / step]
+        )
         return view, people[people[:, 2] < _TOO_LARGE_PIXELS[0] - 1]
 
     def _add_picture(self, rng: np.random.Generator, tile: _Tile, person: Person) -> None:
@@ -126,7 +128,7 @@ def _fill(known: np.ndarray, view: np.ndarray, corners: np.ndarray, value: int) 
     """Paint a rectangle of the source picture."""
     (left, top), (right, bottom) = corners
     outline = np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
-    points = through(np.linalg.inv(view), outline).round().astype(np.int32)
+    points = transform_points(np.linalg.inv(view), outline).round().astype(np.int32)
     cv2.fillConvexPoly(known, points, (value,))
 
 

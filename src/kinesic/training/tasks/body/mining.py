@@ -8,7 +8,7 @@ from kinesic.body.crop import BodyCrop
 from kinesic.body.find import PersonFinder
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import RIGHT_WITHIN, WRISTS
-from kinesic.core.warp import sample, through
+from kinesic.core.warp import sample, transform_points
 from kinesic.models.model import Model
 from kinesic.tracking.estimator import box_change
 from kinesic.training.tasks.body.backgrounds import Backgrounds
@@ -46,7 +46,9 @@ def emphasise_wrong_wrists(pose_file: Path, pool: PeoplePool) -> None:
     def weight(person: Person) -> float:
         view = crop.view(person.box)
         joints = model(sample(pool.pixels(person)[0], view, crop.size)[None])["joints"][0]
-        misses = np.linalg.norm(through(view, joints[WRISTS, :2]) - person.xy[WRISTS], axis=1)
+        misses = np.linalg.norm(
+            transform_points(view, joints[WRISTS, :2]) - person.xy[WRISTS], axis=1
+        )
         visible = ~person.picture.hidden[person.index, WRISTS]
         is_wrong = (misses[visible] > RIGHT_WITHIN * person.box[2]).any()
         return _WRONG_WRIST_WEIGHT if is_wrong else 1.0

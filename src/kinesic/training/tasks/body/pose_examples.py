@@ -9,7 +9,7 @@ from kinesic.body.crop import BodyCrop
 from kinesic.body.video_input import Foreground, VideoInput
 from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import ELBOWS, JOINTS, NOSE, OTHER_SIDE, WRISTS, neck_of
-from kinesic.core.warp import inside, sample, through
+from kinesic.core.warp import inside, sample, transform_points
 from kinesic.io.pictures import read_picture
 from kinesic.synth import photo
 from kinesic.synth.clothes import redressed
@@ -97,7 +97,7 @@ class BodyExamples:
         """`seen` is 1, 0, or NaN where unknown. `width` is the shoulder width in crop pixels."""
         order = OTHER_SIDE if flip else list(range(len(JOINTS)))
         source_xy = person.xy[order]
-        xy = through(np.linalg.inv(view), source_xy)
+        xy = transform_points(np.linalg.inv(view), source_xy)
         seen = inside(xy, self.crop.size) & ~person.picture.hidden[person.index][order]
         picture, mask = self.pool.pixels(person)
         seen &= inside(source_xy, picture.shape[1::-1])
@@ -127,7 +127,7 @@ class BodyExamples:
         in_frame = np.zeros(size, np.uint8)
         height, width = picture.shape[:2]
         corners = np.array([[0, 0], [width, 0], [width, height], [0, height]]) - 0.5
-        outline = np.round(through(np.linalg.inv(view), corners)).astype(np.int32)
+        outline = np.round(transform_points(np.linalg.inv(view), corners)).astype(np.int32)
         cv2.fillConvexPoly(in_frame, outline, (255,))
         source, masked = self.pool.sources[person.source], may_cut_out and example["masked"]
         if masked and rng.random() < source.new_clothes:

@@ -12,7 +12,7 @@ from kinesic.body.face_crop import MARGIN, FaceCrop
 from kinesic.body.video_input import VideoInput
 from kinesic.core.errors import KinesicError
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, RIGHT_WITHIN, SEVEN
-from kinesic.core.warp import through
+from kinesic.core.warp import transform_points
 from kinesic.models.card import log_odds
 from kinesic.training.engine.recipe import Recipe
 from kinesic.training.engine.task import Batch, Example, Network, Task
@@ -91,7 +91,9 @@ class BodyRegressionTask(Task):
         pixels = self.crop.cut(affine, self.video, *self.frames.inputs(signer, self.video))
         if augment:
             pixels = _jitter_colours(rng, pixels)
-        xy = through(np.linalg.inv(affine), frame.xy[OTHER_SIDE] if flip else frame.xy)[SEVEN]
+        xy = transform_points(np.linalg.inv(affine), frame.xy[OTHER_SIDE] if flip else frame.xy)[
+            SEVEN
+        ]
         _, _, width = signer.box
         return {
             "pixels": pixels,
