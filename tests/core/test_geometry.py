@@ -64,3 +64,16 @@ def test_lens_distortion_follows_opencv_both_ways():
     theirs = cv2.projectPoints(points, np.zeros(3), np.zeros(3), camera.matrix, np.array(terms))[0]
     np.testing.assert_allclose(camera.project(points), theirs[:, 0], atol=1e-6)
     np.testing.assert_allclose(camera.rays(theirs[:, 0]) * points[:, 2:], points, atol=0.02)
+
+
+def test_inverse_distortion_is_the_same_polynomial_the_other_way():
+    terms = (0.14, 0.05, 0.004, 0.002, 0.1)
+    camera = Camera(475, 476, 320, 240, terms, is_inverse=True)
+    pixels = np.random.default_rng(0).uniform((0, 0), (640, 480), (48, 2))
+    flat = Camera(475, 476, 320, 240).rays(pixels)
+    theirs = cv2.projectPoints(flat, np.zeros(3), np.zeros(3), np.eye(3), np.array(terms))[0]
+    rays = camera.rays(pixels)
+    np.testing.assert_allclose(rays[:, :2], theirs[:, 0], atol=1e-9)
+    landed = camera.project(rays.reshape(6, 8, 3).astype(np.float32))
+    assert landed.dtype == np.float32
+    np.testing.assert_allclose(landed, pixels.reshape(6, 8, 2), atol=0.01)
