@@ -29,6 +29,9 @@ KINDS = {
     "rgb.mov": {"codec": "qtrle", "pixels": "rgb24"},
     "take:1 100%d [é] 手.mp4": {},
 }
+writes_flags = pytest.mark.skipif(
+    not hasattr(av.VideoStream, "set_display_rotation"), reason="this PyAV cannot write the flag"
+)
 
 
 def assert_shows(pictures, expected, within=3):
@@ -72,6 +75,7 @@ def test_chunks_read_in_turn_open_the_file_once(tmp_path, monkeypatch, name):
     assert opener.call_count == 1
 
 
+@writes_flags
 @pytest.mark.parametrize("quarters", [1, 2, 3])
 def test_rotation_flags(tmp_path, quarters):
     clean = demo_pictures()[30:34]
@@ -82,6 +86,7 @@ def test_rotation_flags(tmp_path, quarters):
     assert_shows(read_all(path)[1], clean)
 
 
+@writes_flags
 def test_mirror_flag(tmp_path):
     clean = demo_pictures()[30:34]
     stored = [picture[:, ::-1] for picture in clean]

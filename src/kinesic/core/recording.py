@@ -90,6 +90,11 @@ class Recording(ABC, Generic[ImageT]):
         return None
 
     @property
+    def media_offset(self) -> float:
+        """The first frame's time in seconds on the clock of a player that plays the whole file."""
+        return 0.0
+
+    @property
     def clock(self) -> float | None:
         """The first frame's time on a clock that other sensors may share."""
         return None

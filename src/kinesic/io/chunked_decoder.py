@@ -16,7 +16,7 @@ import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Fault, Span, check_frame_size
-from kinesic.io.containers import open_container, packets_of
+from kinesic.io.containers import open_container, packets_of, playback_start
 from kinesic.io.ffmpeg_log import ffmpeg_errors
 from kinesic.io.packet_index import index_packets
 
@@ -96,6 +96,7 @@ class ChunkedDecoder:
         scan = _Cursor(path, stream_index)
         with scan.container:
             check_frame_size((scan.stream.width, scan.stream.height), path)
+            start = playback_start(scan.container)
             self._index = index_packets(path, scan.container, scan.stream)
         probe = _Cursor(path, stream_index)
         with probe.container:
@@ -106,6 +107,7 @@ class ChunkedDecoder:
         self._first_packet, self._has_times = first.pts or 0, self._index.times_match_packets
         self.origin = float(self._index.times[self._first_packet if self._has_times else 0])
         """The first frame's timestamp in seconds. `times` count from it."""
+        self.media_offset = 0.0 if start is None else max(self.origin - start, 0.0)
         self._times = self._index.times - self.origin
         self.times = np.sort(self._times[self._index.is_shown & (self._times >= 0)])
         self.faults = [Fault(max(f.time - self.origin, 0), f.what) for f in self._index.faults]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -12,6 +13,9 @@ from kinesic.core.errors import KinesicError
 
 # FFmpeg will show text files as video, and follow playlists to other files.
 _NOT_RECORDINGS = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat"}
+
+# From version 17 PyAV starts threads for each conversion, which is slower. Before, it had none.
+ONE_THREAD: dict[str, Any] = {"threads": 1} if int(av.__version__.split(".")[0]) >= 17 else {}
 
 
 def local_url(path: Path) -> str:
@@ -39,12 +43,24 @@ def open_container(path: Path) -> InputContainer:
     return container
 
 
-def packets_of(container: InputContainer, stream: Stream) -> Iterator[av.Packet]:
+def packets_of(container: InputContainer, *streams: Stream) -> Iterator[av.Packet]:
     """Every packet up to the end, or up to the damage that stops the demuxer."""
     try:
-        yield from (packet for packet in container.demux(stream) if packet.size)
+        yield from (packet for packet in container.demux(*streams) if packet.size)
     except (av.FFmpegError, IndexError):  # IndexError: damage made a new stream appear.
         return
+
+
+def playback_start(container: InputContainer) -> float | None:
+    """The timestamp in seconds that a player shows as 0:00, if the file has timestamps."""
+    if container.format.name.startswith("mov"):
+        # Edit lists place each track on a timeline that begins at 0.
+        return 0.0
+    if container.start_time is None:
+        return None
+    start = container.start_time / av.time_base
+    # In Matroska, sound before 0 only primes the decoder.
+    return max(start, 0.0) if container.format.name.startswith("matroska") else start
 
 
 def video_streams(container: InputContainer, path: Path) -> list[VideoStream]:

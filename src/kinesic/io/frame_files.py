@@ -9,7 +9,8 @@ import numpy as np
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture, Plane, letterbox
 from kinesic.core.recording import Fault, Frame, ImageT, Recording, Span
-from kinesic.io.pictures import read_picture
+from kinesic.io.exposure import Exposure
+from kinesic.io.pictures import read_at_full_depth, read_picture
 
 CHUNK_FRAMES = 100
 
@@ -62,10 +63,18 @@ class FrameFiles(Recording[ImageT]):
 class PictureFiles(FrameFiles[Picture]):
     """Colour frames, letterboxed to the first one's size; or stills, if `times` are NaN."""
 
+    _exposure: Exposure | None = None
+
     def read(self, file: Path) -> Picture:
-        picture = Picture.from_rgb(read_picture(file))
-        if self.size in ((0, 0), picture.size) or np.isnan(self.times[0]):
+        if np.isnan(self.times[0]):
+            return Picture.from_rgb(read_picture(file))
+        pixels, is_first = read_at_full_depth(file), self.size == (0, 0)
+        if pixels.dtype != np.uint8:
+            exposure = self._exposure or Exposure.of(pixels)
+            if is_first:
+                self._exposure = exposure
+            pixels = exposure.rgb(pixels)
+        picture = Picture.from_rgb(pixels)
+        if is_first or self.size == picture.size:
             return picture
-        return Picture(
-            self.size, [Plane(picture.planes[0].pixels, letterbox(self.size, picture.size))]
-        )
+        return Picture(self.size, [Plane(pixels, letterbox(self.size, picture.size))])

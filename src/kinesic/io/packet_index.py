@@ -9,6 +9,7 @@ from av.container import InputContainer
 from av.video.stream import VideoStream
 
 from kinesic.core.recording import Fault
+from kinesic.io.boxes import boxes_in
 from kinesic.io.containers import packets_of
 from kinesic.io.ffmpeg_log import ffmpeg_errors
 
@@ -60,7 +61,7 @@ def index_packets(path: Path, container: InputContainer, stream: VideoStream) ->
         for number in suspect
         if not any(abs(number - join) <= 2 for join in joins)
     ]
-    if ends_badly or _is_cut_off(path, container, stream, len(times), (times + length).max()):
+    if ends_badly or _is_cut_off(path, container, stream, (times + length).max()):
         faults.append(Fault(times.max(), "the file is cut off"))
     return PacketIndex(times, is_key > 0, is_hidden == 0, times_match_packets, faults)
 
@@ -88,7 +89,7 @@ def _display_times(
     missing = np.isnan(pts)
     if container.format.name in _WITHOUT_DISPLAY_TIMES and stream.codec_context.has_b_frames:
         # A frame is shown when the packet that pushes it out of the decoder is due.
-        delay = min(stream.codec_context.reorder_depth, len(dts) - 1)
+        delay = min(_reorder_depth(stream), len(dts) - 1)
         pts = np.append(dts[delay:], np.full(delay, np.nan))
         missing = np.isnan(pts)
     elif not missing.any():
@@ -105,14 +106,21 @@ def _display_times(
     return np.sort(elapsed + drift), False
 
 
-def _is_cut_off(
-    path: Path, container: InputContainer, stream: VideoStream, packets: int, end: float
-) -> bool:
+def _reorder_depth(stream: VideoStream) -> int:
+    # PyAV 15 does not tell. H.264 and HEVC usually nest their B-frames; older codecs cannot.
+    usual = 2 if stream.codec_context.name in ("h264", "hevc") else 1
+    return getattr(stream.codec_context, "reorder_depth", usual)
+
+
+def _is_cut_off(path: Path, container: InputContainer, stream: VideoStream, end: float) -> bool:
     format_name = container.format.name
     if format_name == "mpegts":
         return all(path.stat().st_size % size for size in _TRANSPORT_PACKET_BYTES)
     if format_name == "avi":
         return stream.frames * float(stream.time_base or 0) > end + 0.5
     if format_name.startswith("mov"):
-        return packets < len(stream.index_entries)
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            boxes = boxes_in(file, 0, size)
+            return any(box.kind in (b"mdat", b"moof") and box.end > size for box in boxes)
     return False

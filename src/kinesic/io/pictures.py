@@ -8,16 +8,49 @@ import cv2
 import numpy as np
 
 from kinesic.core.errors import KinesicError
+from kinesic.io.exposure import Exposure
 
-PICTURE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".ppm"}
+PICTURE_SUFFIXES = {
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".heic",
+    ".heif", ".hif", ".jp2", ".ppm", ".pgm", ".pbm", ".pnm",
+}  # fmt: skip
+UNREADABLE_SUFFIXES = {
+    ".jxl", ".psd", ".tga", ".exr", ".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2",
+}  # fmt: skip
+"""Pictures that get an empty row and a message. Of a raw photo, OpenCV would read the preview."""
 
 
-def read_picture(path: Path, mode: int = cv2.IMREAD_COLOR_RGB) -> np.ndarray:
-    """Read (height, width, 3) RGB bytes, upright by EXIF; or use another of OpenCV's modes."""
+def read_picture(path: Path, mode: int | None = None) -> np.ndarray:
+    """Read (height, width, 3) upright RGB bytes; or use one of OpenCV's modes."""
+    if mode is not None:
+        return _readable(_decoded(path, mode), path)
+    pixels = read_at_full_depth(path)
+    return pixels if pixels.dtype == np.uint8 else Exposure.of(pixels).rgb(pixels)
+
+
+def read_at_full_depth(path: Path) -> np.ndarray:
+    """Read upright RGB bytes; or, of more than 8 bits, grey or RGB values as they are stored."""
+    if path.suffix.lower() in UNREADABLE_SUFFIXES:
+        raise KinesicError(f"{path} is in a format that cannot be read: export it as JPEG or PNG")
+    stored = _decoded(path, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    if stored is None:
+        # By content, since phones and chat programs also give HEIC photos the suffix .jpg.
+        from kinesic.io.heif import read_heif
+
+        return _readable(read_heif(path), path)
+    if stored.dtype == np.uint8:
+        return cv2.cvtColor(stored, cv2.COLOR_GRAY2RGB if stored.ndim == 2 else cv2.COLOR_BGR2RGB)
+    return stored if stored.ndim == 2 else np.ascontiguousarray(stored[..., 2::-1])
+
+
+def _decoded(path: Path, mode: int) -> np.ndarray | None:
     try:
-        picture = cv2.imdecode(np.fromfile(path, np.uint8), mode)
+        return cv2.imdecode(np.fromfile(path, np.uint8), mode)
     except (cv2.error, OSError):
-        picture = None
+        return None
+
+
+def _readable(picture: np.ndarray | None, path: Path) -> np.ndarray:
     if picture is None:
         raise KinesicError(f"{path} is not a readable picture")
     return picture
@@ -40,7 +73,9 @@ def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     found = [
         path
         for path in folder.iterdir()
-        if path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
+        if path.suffix.lower() in suffixes and not path.name.startswith(".")
+        # A link that leads nowhere is a picture that is missing, which reading it will report.
+        if path.is_file() or not path.exists()
     ]
     return sorted(found, key=lambda path: (natural_key(path.stem), path.name))
 

@@ -10,7 +10,8 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.io.frame_files import PictureFiles
-from kinesic.io.pictures import PICTURE_SUFFIXES, files_in, natural_key
+from kinesic.io.other_files import refuse_other_files
+from kinesic.io.pictures import PICTURE_SUFFIXES, UNREADABLE_SUFFIXES, files_in, natural_key
 from kinesic.io.video import VideoFile
 
 VIDEO_SUFFIXES = {
@@ -18,6 +19,9 @@ VIDEO_SUFFIXES = {
     ".wmv", ".flv", ".ogv", ".mxf", ".3gp", ".vob", ".dv",
 }  # fmt: skip
 """Used only to search folders. A file that the user names may have any suffix."""
+BAG_SUFFIXES = {".bag", ".db3", ".mcap"}
+_LISTED_SUFFIXES = PICTURE_SUFFIXES | UNREADABLE_SUFFIXES | {".gif"}
+"""A GIF among pictures is one of them. Alone, it is a video."""
 InputPaths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
@@ -44,10 +48,24 @@ def open_footage(source: InputPaths, fps: float | None, stills: bool) -> Recordi
     """
     paths = existing_paths(source)
     if len(paths) == 1 and paths[0].is_file() and paths[0].suffix.lower() not in PICTURE_SUFFIXES:
+        refuse_other_files(paths[0])
+        if paths[0].suffix.lower() in BAG_SUFFIXES:
+            raise KinesicError(f"{paths[0]} is a bag: only its depth is read, by kinesic head")
         if fps is not None:
             raise KinesicError("--fps is for folders of frames: a video has its own timestamps")
         return VideoFile(paths[0])
-    root, files = list_frames(paths, PICTURE_SUFFIXES, nested=stills)
+    root, files = list_frames(paths, _LISTED_SUFFIXES, nested=stills)
+    if (
+        fps is None
+        and not stills
+        and paths == [root]
+        and root.is_dir()
+        and files_in(root, VIDEO_SUFFIXES)
+    ):
+        raise KinesicError(
+            f"{root} holds both videos and pictures: give one video, or the folder to kinesic "
+            "batch; for its pictures pass --fps or --stills"
+        )
     return PictureFiles(root, files, frame_times(len(files), fps, stills))
 
 
@@ -59,21 +77,37 @@ def list_frames(
     for path in paths:
         found = _files_under(path, suffixes, nested) if path.is_dir() else [path]
         if not found:
-            raise KinesicError(f"{path} holds no frames ({', '.join(sorted(suffixes))})")
+            raise KinesicError(f"{path} {_why_no_frames(path, suffixes)}")
         if found[0].suffix.lower() not in suffixes:
             raise KinesicError(f"{path} is no picture: give several pictures, or one recording")
         files += found
     return paths[0] if len(paths) == 1 else Path(), files
 
 
+def _why_no_frames(folder: Path, suffixes: Collection[str]) -> str:
+    if recordings := files_in(folder, VIDEO_SUFFIXES | BAG_SUFFIXES):
+        return (
+            f"is a folder of recordings, not of frames: give one, such as {recordings[0].name}, "
+            "or give the folder to kinesic batch"
+        )
+    if deeper := _files_under(folder, suffixes, nested=True):
+        return (
+            f"has its frames in subfolders: give one, such as {deeper[0].parent}, "
+            "or pass --stills for unrelated pictures"
+        )
+    if deeper := _files_under(folder, VIDEO_SUFFIXES | BAG_SUFFIXES, nested=True):
+        return f"has its recordings in subfolders: give one, such as {deeper[0]}"
+    return "holds no frames and no recording" if any(folder.iterdir()) else "is an empty folder"
+
+
 def _files_under(folder: Path, suffixes: Collection[str], nested: bool) -> list[Path]:
     files = files_in(folder, suffixes)
-    if files or not nested:
+    if not nested:
         return files
     children = [p for p in folder.iterdir() if p.is_dir() and not p.is_symlink()]
     children.sort(key=lambda child: natural_key(child.name))
     visible = (child for child in children if not child.name.startswith("."))
-    return [file for child in visible for file in _files_under(child, suffixes, nested)]
+    return files + [file for child in visible for file in _files_under(child, suffixes, nested)]
 
 
 def frame_times(count: int, fps: float | None, stills: bool) -> np.ndarray:

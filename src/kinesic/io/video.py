@@ -8,18 +8,19 @@ import numpy as np
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Fault, Frame, Recording, Span, check_frame_size
 from kinesic.io.chunked_decoder import ChunkedDecoder
-from kinesic.io.containers import open_container, video_streams
+from kinesic.io.containers import open_container
+from kinesic.io.streams import footage_stream
 from kinesic.io.video_picture import Display
 
 
 class VideoFile(Recording[Picture]):
-    """A file's largest video stream, with its frames as a player shows them."""
+    """A file's footage, with its frames as a player shows them."""
 
     def __init__(self, path: Path) -> None:
         with open_container(path) as container:
-            stream = max(video_streams(container, path), key=_pixel_count)
+            stream = footage_stream(container, path)
             self.decoder = ChunkedDecoder(path, stream.index)
-            self.display = Display(self.decoder.first_frame, stream.sample_aspect_ratio)
+            self.display = Display(self.decoder.first_frame, stream)
         check_frame_size(self.display.size, path)
         super().__init__(path, self.display.size, self.decoder.times, self.decoder.faults)
 
@@ -39,10 +40,9 @@ class VideoFile(Recording[Picture]):
     def sound_origin(self) -> float:
         return self.decoder.origin
 
+    @property
+    def media_offset(self) -> float:
+        return self.decoder.media_offset
+
     def close(self) -> None:
         self.decoder.close()
-
-
-def _pixel_count(stream: object) -> int:
-    context = getattr(stream, "codec_context", None)
-    return context.width * context.height if context else 0

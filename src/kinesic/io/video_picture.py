@@ -7,11 +7,17 @@ from typing import cast
 
 import av
 import numpy as np
+from av.video.stream import VideoStream
 
-from kinesic.core.picture import Picture, Plane, letterbox
+from kinesic.core.hdr import MAX_CODE, ToneMap, tone_map_for
+from kinesic.core.picture import Picture, Plane, YuvToRgb, letterbox
 from kinesic.core.warp import Size, rescaling
+from kinesic.io.containers import ONE_THREAD
+from kinesic.io.exposure import Exposure
 
 _PLANAR_YUV = re.compile(r"yuv(j?)a?4\d\dp(?:(\d+)le)?")
+_DEEP_GREY = re.compile(r"gray(1\d|f32)|ya16")
+_DEEP_COLOUR = re.compile(r"(rgb|bgr)a?(48|64)|gbra?p16|bayer_\w+16")
 _FULL_RANGE = 2
 _RED_AND_BLUE_WEIGHTS = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # BT.709, BT.2020
 _BT601 = (0.299, 0.114)
@@ -20,10 +26,16 @@ _BT601 = (0.299, 0.114)
 class Display:
     """How a stream's frames are shown. Later frames are letterboxed to the first one's size."""
 
-    def __init__(self, first: av.VideoFrame, pixel_aspect: Fraction | None) -> None:
+    def __init__(self, first: av.VideoFrame, stream: VideoStream) -> None:
         self.rotation = _display_rotation(first)
         self.first_size = first.width, first.height
-        self.pixel_aspect = float(pixel_aspect or 1)
+        self.pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        tone_map = tone_map_for(
+            stream.codec_context.color_trc, stream.codec_context.color_primaries
+        )
+        self.tone_map = tone_map and tone_map.suited_to(_hdr_codes(first)[::4, ::4])
+        deep = None if self.tone_map else _deep_pixels(first)
+        self.exposure = None if deep is None else Exposure.of(deep)
         self.field = _earlier_field(first)
         width, height = self._upright_size(self.first_size)
         self.size: Size = round(width), round(height)
@@ -34,7 +46,7 @@ class Display:
         stored = frame.width, frame.height
         planar = _PLANAR_YUV.fullmatch(frame.format.name)
         if planar is None:
-            rgb = frame.to_ndarray(format="rgb24", threads=1)
+            rgb = self._whole_rgb(frame)
             return Picture(self.size, [self._plane(rgb, stored, 0, frame.interlaced_frame)])
         bits = int(planar[2] or 8)
         full_range = bool(planar[1]) or frame.color_range == _FULL_RANGE
@@ -47,7 +59,13 @@ class Display:
             planes.append(
                 self._plane(rows[:, : plane.width], stored, black, frame.interlaced_frame)
             )
-        return Picture(self.size, planes, _yuv_to_rgb(frame.colorspace, full_range, bits))
+        matrix = _yuv_to_rgb(frame.colorspace, full_range, bits, MAX_CODE if self.tone_map else 255)
+        return Picture(self.size, planes, YuvToRgb(matrix, self.tone_map))
+
+    def _whole_rgb(self, frame: av.VideoFrame) -> np.ndarray:
+        if self.exposure and (deep := _deep_pixels(frame)) is not None:
+            return self.exposure.rgb(deep)
+        return rgb_of(frame, self.tone_map)
 
     def _plane(self, pixels: np.ndarray, stored: Size, black: int, interlaced: bool) -> Plane:
         affine = self._affine(stored, pixels.shape[1::-1], interlaced)
@@ -78,6 +96,26 @@ class Display:
         return affine
 
 
+def rgb_of(frame: av.VideoFrame, tone_map: ToneMap | None) -> np.ndarray:
+    """A whole frame as RGB bytes, as it is stored."""
+    return _converted(frame, "rgb24") if tone_map is None else tone_map(_hdr_codes(frame))
+
+
+def _hdr_codes(frame: av.VideoFrame) -> np.ndarray:
+    return _converted(frame, "rgb48le") // (2**16 // (MAX_CODE + 1))
+
+
+def _converted(frame: av.VideoFrame, pixel_format: str) -> np.ndarray:
+    return frame.to_ndarray(format=pixel_format, src_color_range=frame.color_range, **ONE_THREAD)
+
+
+def _deep_pixels(frame: av.VideoFrame) -> np.ndarray | None:
+    """16-bit grey or RGB values, for the formats whose top bits may be unused."""
+    if _DEEP_GREY.match(frame.format.name):
+        return frame.to_ndarray(format="gray16le", **ONE_THREAD)
+    return _converted(frame, "rgb48le") if _DEEP_COLOUR.match(frame.format.name) else None
+
+
 def _earlier_field(frame: av.VideoFrame) -> int:
     """0 if the top field is first. Containers are often wrong, and PyAV hides the frame's flag."""
     if not frame.interlaced_frame or frame.height % 2:
@@ -102,8 +140,8 @@ def _display_rotation(frame: av.VideoFrame) -> np.ndarray:
 
 
 @functools.cache
-def _yuv_to_rgb(colourspace: int, full_range: bool, bits: int) -> np.ndarray:
-    """The affine map (3, 4) from stored YUV values to RGB bytes."""
+def _yuv_to_rgb(colourspace: int, full_range: bool, bits: int, top: int) -> np.ndarray:
+    """The affine map (3, 4) from stored YUV values to RGB from 0 to `top`."""
     red, blue = _RED_AND_BLUE_WEIGHTS.get(colourspace, _BT601)
     luma = np.array([red, 1 - red - blue, blue])
     to_yuv = np.stack(
@@ -111,5 +149,5 @@ def _yuv_to_rgb(colourspace: int, full_range: bool, bits: int) -> np.ndarray:
     )
     unit = 2 ** (bits - 8)
     levels = np.array([255, 255, 255] if full_range else [219, 224, 224]) * unit
-    matrix = np.linalg.inv(to_yuv) * 255 / levels
+    matrix = np.linalg.inv(to_yuv) * top / levels
     return np.column_stack([matrix, -matrix @ [0 if full_range else 16, 128, 128] * unit])

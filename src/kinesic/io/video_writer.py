@@ -11,7 +11,7 @@ import numpy as np
 from av.container import InputContainer, OutputContainer
 
 from kinesic.core.warp import Size
-from kinesic.io.containers import local_url, open_container
+from kinesic.io.containers import ONE_THREAD, local_url, open_container
 from kinesic.io.sound import SAMPLE_RATE, has_sound, samples_from
 
 WRITTEN_SUFFIXES = (".mp4", ".mov", ".mkv")
@@ -53,7 +53,8 @@ def write_video(
         tick = -1
         for time, rgb in frames:
             even = np.pad(rgb, ((0, size[1] % 2), (0, size[0] % 2), (0, 0)), "edge")
-            frame = av.VideoFrame.from_ndarray(even, "rgb24").reformat(format="yuv420p", threads=1)
+            frame = av.VideoFrame.from_ndarray(even, "rgb24")
+            frame = frame.reformat(format="yuv420p", **ONE_THREAD)
             tick = max(tick + 1, round(time / _TICK))
             frame.pts, frame.time_base = tick, _TICK
             container.mux(stream.encode(frame))
