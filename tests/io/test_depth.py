@@ -3,6 +3,7 @@ import json
 import re
 import struct
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -11,15 +12,18 @@ from hypothesis import strategies as st
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 from support.clips import demo_pictures, encode
-from support.depth import biwi_bytes, write_folder
+from support.depth import biwi_bytes, rvl_bytes, write_folder
 
+import kinesic
 from kinesic import Camera, KinesicError
 from kinesic.core.recording import Span
 from kinesic.io.depth.biwi import read_biwi_depth
 from kinesic.io.depth.calibration import Calibration
 from kinesic.io.depth.extrinsics import extrinsics_from
+from kinesic.io.depth.infrared import looks_like_infrared
 from kinesic.io.depth.intrinsics import camera_from, camera_in_folder
-from kinesic.io.depth.sources import checked_samples, open_depth
+from kinesic.io.depth.rvl import decode_rvl
+from kinesic.io.depth.sources import checked_samples, is_depth, open_depth
 from kinesic.io.depth.video import write_depth_video
 
 LENS = {"fx": 60.0, "fy": 61.0, "cx": 32.0, "cy": 24.0}
@@ -63,9 +67,12 @@ def test_tum_names_are_times_and_its_units_are_fifths(tmp_path):
     (tmp_path / "depth.txt").write_text("# depth maps\n")
     for time, frame in zip(TIMES, FRAMES, strict=True):
         cv2.imwrite(str(tmp_path / "depth" / f"{1305031102.16 + time:.6f}.png"), 5 * frame)
-    times, images, _ = read(tmp_path / "depth", GIVEN)
-    assert times == pytest.approx(TIMES, abs=1e-5)
-    assert_holds_the_frames(images)
+    (tmp_path / "intrinsics.json").write_text(json.dumps(LENS))
+    for folder in (tmp_path / "depth", tmp_path):
+        times, images, _ = read(folder)
+        assert is_depth(folder)
+        assert times == pytest.approx(TIMES, abs=1e-5)
+        assert_holds_the_frames(images)
 
 
 def test_biwi_frame_numbers_give_the_times(tmp_path):
@@ -111,7 +118,9 @@ def test_ffv1_is_lossless_and_loses_only_a_harmed_frame(tmp_path):
     assert [fault.time for fault in faults] == [0.07]
 
 
-def write_bag(path, kind, encoding="16UC1", topics=("/camera/depth/image_raw",)):
+def write_bag(path, kind, encoding="16UC1", topics=("/camera/depth/image_raw",), lens=None):
+    """`lens` is the distortion terms and P of the CameraInfo."""
+    terms, projection = map(np.array, lens or (np.zeros(5), np.zeros(12)))
     store = get_typestore(Stores.ROS1_NOETIC if kind == "ros1" else Stores.ROS2_HUMBLE)
     types, serialize = store.types, store.serialize_ros1 if kind == "ros1" else store.serialize_cdr
 
@@ -122,13 +131,14 @@ def write_bag(path, kind, encoding="16UC1", topics=("/camera/depth/image_raw",))
     def info(fy):
         region = types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
         matrix = np.array([60, 0, 32, 0, fy, 24, 0, 0, 1.0])
-        lens = ("plumb_bob", np.zeros(5), matrix, np.eye(3).ravel(), np.zeros(12))
-        return types["sensor_msgs/msg/CameraInfo"](header(0), 48, 64, *lens, 0, 0, region)
+        optics = ("plumb_bob", terms, matrix, np.eye(3).ravel(), projection)
+        return types["sensor_msgs/msg/CameraInfo"](header(0), 48, 64, *optics, 0, 0, region)
 
     def image(time, frame):
-        if encoding == "compressed":
-            packed = np.concatenate([np.zeros(12, np.uint8), cv2.imencode(".png", frame)[1]])
-            form = "16UC1; compressedDepth png"
+        if encoding in ("png", "rvl"):
+            body = rvl_bytes(frame) if encoding == "rvl" else cv2.imencode(".png", frame)[1]
+            packed = np.concatenate([np.zeros(12, np.uint8), body])
+            form = f"16UC1; compressedDepth {encoding}"
             return types["sensor_msgs/msg/CompressedImage"](header(time), form, packed)
         frame = (frame / 1000).astype("<f4") if encoding == "32FC1" else frame.astype(">u2")
         rows = np.pad(frame.view(np.uint8), ((0, 0), (0, 8)))
@@ -153,7 +163,7 @@ def write_bag(path, kind, encoding="16UC1", topics=("/camera/depth/image_raw",))
     return path
 
 
-@pytest.mark.parametrize("encoding", ["16UC1", "32FC1", "compressed"])
+@pytest.mark.parametrize("encoding", ["16UC1", "32FC1", "png", "rvl"])
 @pytest.mark.parametrize("kind", ["ros1", "sqlite", "mcap"])
 def test_bags_use_the_headers_times(tmp_path, kind, encoding):
     path = write_bag(tmp_path / ("a.bag" if kind == "ros1" else "a"), kind, encoding)
@@ -197,6 +207,91 @@ def test_real_realsense_files(shared, name):
     ]
     assert (images[0].camera, faults) == (Camera(**LENS, size=(64, 48)), [])
     assert times == pytest.approx(np.arange(5) / 30, abs=2e-3)
+
+
+@pytest.mark.parametrize("name", ["2.58_plain", "2.58_zstd", "2.59_inverse"])
+def test_real_realsense_files_with_intrinsics_as_text(shared, name):
+    times, images, faults = read(shared / f"formats/realsense_{name}.db3")
+    np.testing.assert_allclose(
+        [image.millimetres().mean() for image in images], 900 + np.arange(5) / 10, atol=0.01
+    )
+    assert (times, faults) == (pytest.approx(np.arange(5) / 30, abs=2e-3), [])
+    # The second is what the SDK's own point cloud gives for this pixel of this file.
+    corner = (-0.57210, -0.42093) if "inverse" in name else (-32 / 60, -24 / 61)
+    np.testing.assert_allclose(images[0].camera.rays(np.zeros((1, 2)))[0, :2], corner, atol=1e-5)
+
+
+@pytest.mark.parametrize("model", ["Inverse Brown Conrady", "distortion.inverse_brown_conrady"])
+def test_realsense_intrinsics_in_a_file_keep_their_direction(tmp_path, model):
+    lens = {"fx": 60, "fy": 61, "ppx": 32, "ppy": 24, "model": model, "coeffs": [0.1, 0, 0, 0, 0]}
+    (tmp_path / "intrinsics.json").write_text(json.dumps(lens))
+    assert camera_in_folder(tmp_path).rays(np.array([[92, 24]]))[0, 0] == pytest.approx(1.1)
+
+
+BENT, PROJECTION = [0.2, 0, 0, 0, 0], [55.0, 0, 31, -3, 0, 56, 25, 0, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize("kind", ["ros1", "sqlite"])
+@pytest.mark.parametrize(
+    ("name", "projection", "expected"),
+    [
+        ("image_raw", PROJECTION, Camera(60, 61, 32, 24, tuple(BENT), (64, 48))),
+        ("image_rect", PROJECTION, Camera(55, 56, 31, 25, size=(64, 48))),
+        ("image_rect_raw/compressedDepth", PROJECTION, Camera(55, 56, 31, 25, size=(64, 48))),
+        ("image_rect", np.zeros(12), Camera(60, 61, 32, 24, size=(64, 48))),
+    ],
+)
+def test_rectified_images_are_not_undistorted_again(tmp_path, kind, name, projection, expected):
+    path = tmp_path / ("a.bag" if kind == "ros1" else "a")
+    write_bag(path, kind, topics=[f"/camera/depth/{name}"], lens=(BENT, projection))
+    assert read(path)[1][0].camera == expected
+
+
+def test_a_folder_of_rectified_images_takes_the_projection(tmp_path):
+    folder = write_folder(tmp_path / "image_rect", FRAMES, None)
+    info = {"K": [60, 0, 32, 0, 61, 24, 0, 0, 1], "D": BENT, "P": PROJECTION}
+    (folder / "camera_info.yaml").write_text(json.dumps(info))
+    assert read(folder, fps=30)[1][0].camera == Camera(55, 56, 31, 25)
+
+
+def test_rvl_by_hand():
+    # 1 zero, 2 readings: +5 is 10, or nibbles a 1; -1 is 1. Then 1 zero and no reading.
+    data = np.frombuffer(struct.pack("<III", 2, 2, 0x12A11100), np.uint8)
+    assert decode_rvl(data).tolist() == [[0, 5], [4, 0]]
+
+
+@given(st.lists(st.sampled_from([0, 0, 1, 900, 903, 40_000, 65_535]), min_size=1, max_size=40))
+def test_rvl_gives_back_any_row_and_refuses_a_cut_one(row):
+    data = rvl_bytes(np.array([row], np.uint16))
+    assert decode_rvl(data).tolist() == [row]
+    with pytest.raises(ValueError, match="runs"):
+        decode_rvl(data[:-4])
+
+
+def test_infrared_is_known_by_its_name(tmp_path):
+    topics = ("/camera/ir/image_raw", "/camera/range/image_raw")
+    both = write_bag(tmp_path / "both.bag", "ros1", topics=topics)
+    with open_depth([both], GIVEN) as recording:
+        assert recording.topic == topics[1]
+    with pytest.raises(KinesicError, match="infrared"):
+        read(write_bag(tmp_path / "only.bag", "ros1", topics=topics[:1]), GIVEN)
+    cv2.imwrite(str(tmp_path / "ir_0001.png"), FRAMES[0])
+    with pytest.raises(KinesicError, match="infrared"):
+        read(tmp_path, GIVEN)
+
+
+@pytest.mark.parametrize("unit", [None, 1.0])
+def test_unnamed_infrared_is_refused_and_an_empty_room_is_not(shared, tmp_path, unit):
+    kinect = shared / "formats/azure_kinect_no_person.mkv"
+    with av.open(kinect) as file:
+        infrared = next(file.decode(video=2)).to_ndarray()
+    with av.open(shared / "video/val/intel04.mkv") as file:
+        face = next(file.decode(video=0)).to_ndarray(format="gray").astype(np.uint16) * 16
+    lens = {"fx": 504, "fy": 504, "cx": 320, "cy": 260}
+    for name, frame in {"room": infrared, "face": face}.items():
+        with pytest.raises(KinesicError, match="infrared"):
+            kinesic.track_head(write_folder(tmp_path / name, [frame], lens), depth_unit=unit)
+    assert not looks_like_infrared(read(kinect)[1])
 
 
 def test_real_azure_kinect_file(shared):

@@ -1,6 +1,7 @@
 """Depth recordings of a rendered sitter, in other people's formats."""
 
 import functools
+import itertools
 import json
 import struct
 
@@ -47,3 +48,22 @@ def pose_errors(tracks, truth, person=0):
         angle_between(tracks.rotation[:, person], truth[:, :3, :3]),
         np.linalg.norm(tracks.position[:, person] - truth[:, :3, 3], axis=1),
     )
+
+
+def rvl_bytes(depth):
+    """ROS's RVL, written the slow and obvious way."""
+    numbers, previous, rest = [], 0, depth.ravel().tolist()
+    while rest:
+        zeros = len(list(itertools.takewhile(lambda value: value == 0, rest)))
+        readings = list(itertools.takewhile(bool, rest[zeros:]))
+        numbers += [zeros, len(readings)]
+        for value in readings:
+            step, previous = value - previous, value
+            numbers.append(2 * step if step >= 0 else -2 * step - 1)
+        rest = rest[zeros + len(readings) :]
+    digits = ""
+    for number in numbers:
+        *lower, highest = map(int, f"{number:o}"[::-1])
+        digits += "".join(f"{digit + 8:x}" for digit in lower) + str(highest)
+    words = [int(digits[at : at + 8].ljust(8, "0"), 16) for at in range(0, len(digits), 8)]
+    return np.array([*depth.shape[::-1], *words], "<u4").view(np.uint8)

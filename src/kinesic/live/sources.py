@@ -13,14 +13,13 @@ import av
 import cv2
 import numpy as np
 
-from kinesic.core.camera import Camera
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.picture import Picture
 from kinesic.core.recording import check_frame_size
 from kinesic.head.estimators import open_head_estimator
 from kinesic.head.units import check_unit
 from kinesic.io.depth.calibration import Calibration
-from kinesic.io.depth.intrinsics import Intrinsics, camera_from
+from kinesic.io.depth.intrinsics import Intrinsics, camera_from, camera_of_fields
 from kinesic.io.depth.sources import checked_samples, is_depth, open_depth
 from kinesic.io.sources import existing_paths, open_footage
 from kinesic.io.video_picture import Display
@@ -106,7 +105,7 @@ def _stream(url: str) -> Frames:
                 for frame in frames:
                     if display is None:
                         check_frame_size((frame.width, frame.height), shown)
-                        display = Display(frame, stream.sample_aspect_ratio)
+                        display = Display(frame, stream)
                         began, origin = time.monotonic(), frame.time or 0.0
                     own = time.monotonic() - began if frame.time is None else frame.time - origin
                     if own < latest - 1:
@@ -130,9 +129,8 @@ def _realsense(library: ModuleType) -> Frames:
             lens = (
                 profile.get_stream(library.stream.depth).as_video_stream_profile().get_intrinsics()
             )
-            if any(lens.coeffs) and lens.model != library.distortion.brown_conrady:
-                raise KinesicError("this RealSense camera's distortion model is not supported")
-            camera = Camera(lens.fx, lens.fy, lens.ppx, lens.ppy, tuple(lens.coeffs))
+            fields = {name: getattr(lens, name) for name in ("fx", "fy", "ppx", "ppy", "coeffs")}
+            camera = camera_of_fields(fields | {"model": str(lens.model)})
             unit = 1000 * profile.get_device().first_depth_sensor().get_depth_scale()
             calibration, began = Calibration(camera, unit), None
             while True:

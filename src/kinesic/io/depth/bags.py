@@ -14,12 +14,14 @@ from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.recording import Fault, Frame, Recording, Span
-from kinesic.io.depth import ros_messages
+from kinesic.io.depth import realsense, ros_messages
 from kinesic.io.depth.calibration import Calibration
-from kinesic.io.depth.intrinsics import camera_in_folder
+from kinesic.io.depth.infrared import infrared_error
+from kinesic.io.depth.intrinsics import camera_in_folder, names_rectified
 from kinesic.io.frame_files import chunks_of_frames
+from kinesic.io.sources import BAG_SUFFIXES
+from kinesic.io.streams import names_infrared
 
-BAG_SUFFIXES = {".bag", ".db3", ".mcap"}
 _IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 _MESSAGES_TO_TRY = 5
 
@@ -52,7 +54,9 @@ class _Bag:
         connections = [c for c in self.reader.connections if c.topic == topic]
         try:
             for connection, recorded, raw in self.reader.messages(connections, start, stop):
-                yield recorded, self._decoded(raw, connection.msgtype)
+                yield recorded, self._decoded(realsense.unpacked(raw), connection.msgtype)
+        except KinesicError:
+            raise
         except Exception as error:
             self.read_error = error
 
@@ -84,7 +88,8 @@ class DepthBag(Recording[DepthImage]):
         with contextlib.closing(_Bag(path)) as bag:
             self.topic = _depth_topic(bag, topic, path)
             camera = calibration.camera or _camera_for(bag, self.topic)
-            camera = camera or camera_in_folder(path if path.is_dir() else path.absolute().parent)
+            folder = path if path.is_dir() else path.absolute().parent
+            camera = camera or camera_in_folder(folder, names_rectified(self.topic))
             self.calibration = calibration.with_defaults(camera, _unit_for(bag, self.topic))
             self._recorded, stamps = _stamps(bag, self.topic)
             expected = sum(c.msgcount for c in bag.reader.connections if c.topic == self.topic)
@@ -147,6 +152,9 @@ def _depth_topic(bag: _Bag, asked: str | None, path: Path) -> str:
     if asked is not None:
         matches = [topic for topic in topics if topic.strip("/") == asked.strip("/")]
     else:
+        topics = [topic for topic in topics if not names_infrared(topic)]
+        if not topics:
+            raise infrared_error(path)
         matches = [topic for topic in topics if "depth" in topic.lower()] or topics
     if len(matches) != 1:
         raise KinesicError(
@@ -168,9 +176,13 @@ def _sibling_topic(topic: str, others: list[str]) -> str | None:
 
 
 def _camera_for(bag: _Bag, topic: str) -> Camera | None:
+    # RealSense's CameraInfo, if there is one, calls inverse distortion plumb_bob.
+    own = f"{realsense.stream_of(topic)}/camera_info"
+    if own in bag.topics("std_msgs/msg/String") and (text := bag.first(own)):
+        return realsense.camera_of(text)
     info = _sibling_topic(topic, bag.topics("sensor_msgs/msg/CameraInfo"))
     message = bag.first(info) if info else None
-    return ros_messages.camera_of(message) if message else None
+    return ros_messages.camera_of(message, names_rectified(topic)) if message else None
 
 
 def _unit_for(bag: _Bag, topic: str) -> float | None:
@@ -191,9 +203,9 @@ def _stamps(bag: _Bag, topic: str) -> tuple[np.ndarray, np.ndarray]:
     recorded, captured = np.array(pairs, np.int64).T
     # RealSense's .db3 repeats the record time in the header, and the camera's is in metadata.
     metadata = (
-        bag.messages(f"{topic.partition('/image/')[0]}/image/metadata") if bag.reader.is2 else ()
+        bag.messages(f"{realsense.stream_of(topic)}/image/metadata") if bag.reader.is2 else ()
     )
-    times = {time: _metadata_time(message) for time, message in metadata}
+    times = {time: realsense.capture_time(message) for time, message in metadata}
     if all(times.get(time) is not None for time in recorded.tolist()):
         captured = np.array([times[time] for time in recorded.tolist()], np.int64)
     known = captured >= 0
@@ -202,11 +214,3 @@ def _stamps(bag: _Bag, topic: str) -> tuple[np.ndarray, np.ndarray]:
     lag = np.interp(np.flatnonzero(~known), np.flatnonzero(known), (captured - recorded)[known])
     captured[~known] = recorded[~known] + lag.astype(np.int64)
     return recorded, captured
-
-
-def _metadata_time(message: Any) -> int | None:
-    fields = dict(part.partition("=")[::2] for part in str(getattr(message, "data", "")).split(";"))
-    try:
-        return round(float(fields["timestamp"]) * 1e6)
-    except (KeyError, ValueError):
-        return None

@@ -9,6 +9,7 @@ from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import check_frame_size
+from kinesic.io.depth.infrared import infrared_error, looks_like_infrared
 from kinesic.io.depth.intrinsics import HOW_TO_PASS
 
 _HOW_TO_SCALE = (
@@ -81,6 +82,8 @@ def check_sense(images: list[DepthImage], source: Path | str) -> None:
     nearest = [np.percentile(depth[depth > 0], 5) for depth in samples if depth.any()]
     low, high = _PLAUSIBLE_NEAREST_MM
     if nearest and not any(low <= distance <= high for distance in nearest):
+        if looks_like_infrared(images):
+            raise KinesicError(f"{infrared_error(source)}. If it is depth, {_HOW_TO_SCALE}")
         raise KinesicError(
             f"the nearest things in {source} would be {nearest[0] / 1000:.4g} m away: "
             + _HOW_TO_SCALE

@@ -13,16 +13,23 @@ from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
 from kinesic.io.depth.biwi import read_biwi_depth
 from kinesic.io.depth.calibration import Calibration
-from kinesic.io.depth.intrinsics import camera_in_folder
+from kinesic.io.depth.infrared import infrared_error
+from kinesic.io.depth.intrinsics import camera_in_folder, names_rectified
 from kinesic.io.frame_files import FrameFiles
-from kinesic.io.pictures import read_picture
+from kinesic.io.pictures import files_in, read_picture
 from kinesic.io.sources import frame_times, list_frames
+from kinesic.io.streams import names_infrared
 
 DEPTH_SUFFIXES = {".png", ".tif", ".tiff", ".pgm", ".npy", ".bin"}
 BIWI_RATE = 30.0
 _BIWI_NAME = re.compile(r"frame_(\d+)_depth", re.IGNORECASE)
 _SECONDS_NAME = re.compile(r"\d{9,10}\.\d+")
 _TUM_UNIT_MM = 0.2
+
+
+def depth_folder_of(path: Path) -> Path:
+    """The `depth` folder of a TUM sequence's top folder. Any other path is left as it is."""
+    return path / "depth" if (path / "depth.txt").is_file() and (path / "depth").is_dir() else path
 
 
 def read_depth_file(path: Path) -> np.ndarray:
@@ -56,9 +63,15 @@ class DepthFiles(FrameFiles[DepthImage]):
         cls, paths: list[Path], calibration: Calibration, fps: float | None, stills: bool
     ) -> "DepthFiles":
         """Open a folder or single frames. Times come from their names, or else from `fps`."""
-        root, files = list_frames(paths, DEPTH_SUFFIXES, nested=stills)
+        folders = [depth_folder_of(path) for path in paths]
+        # Beside depth frames, subfolders hold their colour pictures and masks.
+        has_own = all(path.is_file() or files_in(path, DEPTH_SUFFIXES) for path in folders)
+        root, files = list_frames(folders, DEPTH_SUFFIXES, nested=stills and not has_own)
+        root = paths[0] if len(paths) == 1 else root
         # Colour frames, masks and poses often lie in the same folder.
         files = [file for file in files if "depth" in file.name.lower() or file in paths] or files
+        if not (files := [file for file in files if not names_infrared(file.stem)]):
+            raise infrared_error(paths[0])
         times = None if stills else _times_in_names(files, fps)
         if times is None:
             return cls(root, files, frame_times(len(files), fps, stills), calibration)
@@ -75,10 +88,13 @@ class DepthFiles(FrameFiles[DepthImage]):
 
 def _calibration_in(folder: Path, given: Calibration) -> Calibration:
     # TUM's recordings list their `depth` folder in a text file beside it.
-    is_tum = (folder.absolute().parent / "depth.txt").is_file() and any(
+    top = folder.absolute().parent
+    is_tum = (top / "depth.txt").is_file() and any(
         _SECONDS_NAME.fullmatch(path.stem) for path in folder.iterdir()
     )
-    camera = given.camera or camera_in_folder(folder)
+    camera = given.camera or camera_in_folder(folder, names_rectified(folder.absolute().name))
+    if camera is None and is_tum:
+        camera = camera_in_folder(top)
     return given.with_defaults(camera, _TUM_UNIT_MM if is_tum else None)
 
 

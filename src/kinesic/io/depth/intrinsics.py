@@ -16,6 +16,7 @@ HOW_TO_PASS = "pass --intrinsics fx,fy,cx,cy, or a depth.cal, JSON or camera_inf
 _MAX_FILE_BYTES = 1 << 20
 _DISTORTION_TERMS = ("k1", "k2", "p1", "p2", "k3", "k4", "k5", "k6")
 _PINHOLE_MODELS = {"plumb bob", "rational polynomial", "brown conrady", "none", ""}
+_INVERSE_MODEL = "inverse brown conrady"
 
 
 def camera_from(intrinsics: Intrinsics) -> Camera | None:
@@ -46,18 +47,23 @@ def intrinsics_files(folder: Path) -> list[Path]:
     return sorted(filter(is_intrinsics, folder.iterdir()))
 
 
-def camera_in_folder(folder: Path) -> Camera | None:
+def names_rectified(name: str) -> bool:
+    """Whether a topic or a folder is called as ROS calls images without distortion."""
+    return "image_rect" in name.lower()
+
+
+def camera_in_folder(folder: Path, rectified: bool = False) -> Camera | None:
     """The camera that a folder's intrinsics files agree on, or None if it has none."""
     files = intrinsics_files(folder)
     files = [path for path in files if "depth" in path.name.lower()] or files
-    cameras = [read_intrinsics(path) for path in files]
+    cameras = [read_intrinsics(path, rectified) for path in files]
     if any(not np.allclose(camera.matrix, cameras[0].matrix, atol=0.01) for camera in cameras):
         names = " and ".join(path.name for path in files)
         raise KinesicError(f"{names} disagree: pass the depth camera's with --intrinsics")
     return cameras[0] if cameras else None
 
 
-def read_intrinsics(path: Path) -> Camera:
+def read_intrinsics(path: Path, rectified: bool = False) -> Camera:
     """Read BIWI's `.cal`, or the JSON or YAML of ROS, RealSense, Open3D or OpenCV."""
     if path.stat().st_size > _MAX_FILE_BYTES:
         raise KinesicError(f"{path} is too large to hold intrinsics")
@@ -65,7 +71,7 @@ def read_intrinsics(path: Path) -> Camera:
         text = path.read_text(encoding="utf-8-sig")
         if path.suffix.lower() == ".cal":
             return _from_biwi(numbers_in(text))
-        return _from_fields(lower_keys(parse_mapping(text, path)))
+        return camera_of_fields(lower_keys(parse_mapping(text, path)), rectified)
     except KeyError as error:
         raise KinesicError(f"cannot read intrinsics from {path}: it lacks {error}") from error
     except (ValueError, TypeError, AttributeError, KinesicError) as error:
@@ -103,7 +109,9 @@ def _from_biwi(numbers: np.ndarray) -> Camera:
     return camera_of_matrix(numbers[:9], numbers[9:13], *size)
 
 
-def _from_fields(fields: dict[str, Any]) -> Camera:
+def camera_of_fields(fields: dict[str, Any], rectified: bool = False) -> Camera:
+    """The camera under any of the usual lower-case names. Raises KeyError or ValueError."""
+
     def first(*names: str) -> Any:
         value = next((fields[name] for name in names if name in fields), None)
         return lower_keys(value)["data"] if isinstance(value, dict) else value
@@ -112,10 +120,21 @@ def _from_fields(fields: dict[str, Any]) -> Camera:
     distortion = first("distortion_coefficients", "d", "distortion", "coeffs", "dist_coeffs")
     distortion = distortion or [fields.get(term, 0) for term in _DISTORTION_TERMS]
     model = first("distortion_model") or ""
+    # RealSense calls it `model`, which in other files is the camera's make.
+    if "ppx" in fields and isinstance(fields.get("model"), str):
+        model = model or fields["model"]
     if (matrix := first("intrinsic_matrix", "camera_matrix", "k")) is None:
         cx, cy = (fields[f"pp{axis}" if f"pp{axis}" in fields else f"c{axis}"] for axis in "xy")
         matrix = [fields["fx"], 0, cx, 0, fields["fy"], cy, 0, 0, 1]
+    if rectified and (projection := first("projection_matrix", "p")) is not None:
+        return rectified_camera(projection, matrix, *size)
     return camera_of_matrix(matrix, distortion, *size, model)
+
+
+def rectified_camera(projection: Any, matrix: Any, width: Any, height: Any) -> Camera:
+    """The camera of ROS's rectified images: the left of P, or K where a driver leaves P empty."""
+    left = np.array(projection, float).reshape(3, 4)[:, :3]
+    return camera_of_matrix(left if left.any() else matrix, (), width, height)
 
 
 def camera_of_matrix(
@@ -127,10 +146,10 @@ def camera_of_matrix(
     if k[2].tolist() != [0, 0, 1]:
         raise KinesicError("the camera matrix does not end in 0 0 1")
     terms = tuple(np.array(distortion, float).ravel().tolist())
-    if model.lower().replace("_", " ") not in _PINHOLE_MODELS and (
-        any(terms) or model.lower() == "equidistant"
-    ):
+    kind = model.lower().removeprefix("distortion.").replace("_", " ")
+    is_inverse = kind == _INVERSE_MODEL and any(terms)
+    if kind not in _PINHOLE_MODELS | {_INVERSE_MODEL} and (any(terms) or kind == "equidistant"):
         raise KinesicError(f"the distortion model {model!r} is not supported: rectify the frames")
     size = (int(width), int(height)) if width and height else None
     fx, fy, cx, cy = k[[0, 1, 0, 1], [0, 1, 2, 2]].tolist()
-    return Camera(fx, fy, cx, cy, terms if any(terms) else (), size)
+    return Camera(fx, fy, cx, cy, terms if any(terms) else (), size, is_inverse)

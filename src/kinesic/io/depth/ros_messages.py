@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from kinesic.core.camera import Camera
-from kinesic.io.depth.intrinsics import camera_of_matrix
+from kinesic.io.depth.intrinsics import camera_of_matrix, rectified_camera
+from kinesic.io.depth.rvl import decode_rvl
 
 ENCODINGS = {"16UC1": "u2", "mono16": "u2", "Z16": "u2", "32FC1": "f4"}
 _COMPRESSION_HEADER = struct.Struct("<iff")
@@ -30,7 +31,9 @@ def pixels_of(message: Any) -> np.ndarray:
         rows = message.data.reshape(message.height, message.step)
         return np.ascontiguousarray(rows[:, : message.width * dtype.itemsize]).view(dtype)
     header = 0 if message.data[:4].tobytes() == _PNG else _COMPRESSION_HEADER.size
-    stored = cv2.imdecode(message.data[header:], cv2.IMREAD_UNCHANGED)
+    packed = message.data[header:]
+    is_rvl = message.format.rstrip().endswith("rvl")
+    stored = decode_rvl(packed) if is_rvl else cv2.imdecode(packed, cv2.IMREAD_UNCHANGED)
     if stored is None:
         raise ValueError("not a PNG picture")
     if header and message.format.startswith("32FC1"):
@@ -46,10 +49,13 @@ def stamp_of(message: Any) -> int:
     return message.header.stamp.sec * 10**9 + message.header.stamp.nanosec
 
 
-def camera_of(message: Any) -> Camera | None:
+def camera_of(message: Any, rectified: bool) -> Camera | None:
     """The camera in a `CameraInfo` message, or None if it is uncalibrated."""
     matrix, terms = (message.k, message.d) if hasattr(message, "k") else (message.K, message.D)
     if not matrix.any():
         return None
     matrix = np.append(matrix[:8], 1.0)  # RealSense leaves the last entry at 0.
+    if rectified:
+        projection = message.p if hasattr(message, "p") else message.P
+        return rectified_camera(projection, matrix, message.width, message.height)
     return camera_of_matrix(matrix, terms, message.width, message.height, message.distortion_model)

@@ -7,9 +7,11 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Recording, Span
 from kinesic.io.depth.bags import DepthBag, is_bag
 from kinesic.io.depth.calibration import Calibration, check_sense
-from kinesic.io.depth.folder import DEPTH_SUFFIXES, DepthFiles, read_depth_file
+from kinesic.io.depth.folder import DEPTH_SUFFIXES, DepthFiles, depth_folder_of, read_depth_file
 from kinesic.io.depth.video import DepthVideo, has_depth
+from kinesic.io.other_files import refuse_other_files
 from kinesic.io.pictures import PICTURE_SUFFIXES, files_in
+from kinesic.io.streams import names_infrared
 
 
 def open_depth(
@@ -29,6 +31,7 @@ def open_depth(
         topic: The depth topic, for a bag that has several.
     """
     path = paths[0]
+    refuse_other_files(path)
     if not is_bag(path) and (path.is_dir() or path.suffix.lower() in DEPTH_SUFFIXES):
         return DepthFiles.open(paths, calibration, fps, stills)
     if fps is not None:
@@ -38,11 +41,13 @@ def open_depth(
 
 def is_depth(path: Path) -> bool:
     """Whether `path` holds depth and not colour, for the commands that take both."""
+    refuse_other_files(path)
     if is_bag(path):
         return True
     if not path.is_dir():
-        return path.suffix.lower() not in PICTURE_SUFFIXES and has_depth(path)
-    files = files_in(path, DEPTH_SUFFIXES)
+        return path.suffix.lower() not in PICTURE_SUFFIXES - {".pgm"} and has_depth(path)
+    files = files_in(depth_folder_of(path), DEPTH_SUFFIXES)
+    files = [file for file in files if not names_infrared(file.stem)]
     first = next(
         (file for file in files if "depth" in file.name.lower()), files[0] if files else None
     )

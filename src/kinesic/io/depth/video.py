@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import re
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from pathlib import Path
@@ -18,7 +19,9 @@ from kinesic.core.recording import Fault, Frame, Recording, Span
 from kinesic.io.chunked_decoder import ChunkedDecoder
 from kinesic.io.containers import local_url, open_container, video_streams
 from kinesic.io.depth.calibration import Calibration, not_depth
+from kinesic.io.depth.infrared import infrared_error
 from kinesic.io.depth.intrinsics import camera_in_folder
+from kinesic.io.streams import names_infrared, pixel_format_of, title_of
 
 _KINECT_MODES = {
     # The side of the sensor after binning, and the corner of the part that is read out.
@@ -28,6 +31,8 @@ _KINECT_MODES = {
     "WFOV_2X2BINNED": (512, (0, 0)),
 }
 _DEPTH_FORMATS = ("gray16", "grayf32")
+_KINECT_CALIBRATION = re.compile(rb'"CalibrationInformation"\s*:\s*')
+_MAX_HEADER_BYTES = 1 << 22
 
 
 class DepthVideo(Recording[DepthImage]):
@@ -37,7 +42,7 @@ class DepthVideo(Recording[DepthImage]):
         with open_container(path) as container:
             stream = _depth_stream(container, path)
             self.decoder = ChunkedDecoder(path, stream.index)
-            camera = calibration.camera or _kinect_camera(container, stream, path)
+            camera = calibration.camera or _kinect_camera(stream, path)
             self._is_kinect = "K4A_DEPTH_MODE" in stream.metadata
             self._offset = float(container.metadata.get("K4A_START_OFFSET_NS", 0)) / 1e9
         camera = camera or camera_in_folder(path.absolute().parent)
@@ -70,45 +75,52 @@ class DepthVideo(Recording[DepthImage]):
     def clock(self) -> float | None:
         return self.decoder.origin + self._offset if self._is_kinect else None
 
+    @property
+    def media_offset(self) -> float:
+        return self.decoder.media_offset
+
     def close(self) -> None:
         self.decoder.close()
 
 
 def has_depth(path: Path) -> bool:
-    """Whether a video file has a 16-bit or float grey stream."""
+    """Whether a video file has a 16-bit or float grey stream that is not titled infrared."""
     with open_container(path) as container:
-        formats = (s.format for s in video_streams(container, path) if s.codec_context)
-        return any(form and form.name.startswith(_DEPTH_FORMATS) for form in formats)
+        return any(not names_infrared(title_of(s)) for s in _deep_grey_streams(container, path))
+
+
+def _deep_grey_streams(container: InputContainer, path: Path) -> list[VideoStream]:
+    streams = video_streams(container, path)
+    return [stream for stream in streams if pixel_format_of(stream).startswith(_DEPTH_FORMATS)]
 
 
 def _depth_stream(container: InputContainer, path: Path) -> VideoStream:
     """Infrared has the same pixel format as depth, so the title decides."""
-    streams = video_streams(container, path)
-
-    def title(stream: VideoStream) -> str:
-        return stream.metadata.get("title", "").upper()
-
-    titled = [stream for stream in streams if title(stream) == "DEPTH"]
-    candidates = [
-        stream
-        for stream in streams
-        if stream.codec_context and stream.format and stream.format.name.startswith(_DEPTH_FORMATS)
-        if title(stream) != "IR"
-    ]
-    if not titled and len(candidates) > 1:
-        raise KinesicError(f"{path} has several 16-bit streams, and none is titled DEPTH")
-    if not titled + candidates:
+    for stream in video_streams(container, path):
+        if title_of(stream).upper() == "DEPTH":
+            return stream
+    if not (streams := _deep_grey_streams(container, path)):
         raise not_depth(path)
-    return (titled + candidates)[0]
+    candidates = [stream for stream in streams if not names_infrared(title_of(stream))]
+    if not candidates:
+        raise infrared_error(path)
+    if len(candidates) > 1:
+        raise KinesicError(f"{path} has several 16-bit streams, and none is titled DEPTH")
+    return candidates[0]
 
 
-def _kinect_camera(container: InputContainer, stream: VideoStream, path: Path) -> Camera | None:
+def _kinect_camera(stream: VideoStream, path: Path) -> Camera | None:
     mode = _KINECT_MODES.get(stream.metadata.get("K4A_DEPTH_MODE", ""))
-    files = [file for file in container.streams.attachments if (file.name or "").endswith(".json")]
-    if mode is None or not files:
+    if mode is None:
+        return None
+    # The calibration is a JSON attachment in the file's header. PyAV 15 cannot read attachments.
+    with path.open("rb") as file:
+        header = file.read(_MAX_HEADER_BYTES)
+    if (found := _KINECT_CALIBRATION.search(header)) is None:
         return None
     try:
-        cameras = json.loads(files[0].data.rstrip(b"\0"))["CalibrationInformation"]["Cameras"]
+        calibration, _ = json.JSONDecoder().raw_decode(header[found.end() :].decode("latin-1"))
+        cameras = calibration["Cameras"]
         depth = next(camera for camera in cameras if camera["Purpose"].endswith("Depth"))
         parameters = depth["Intrinsics"]["ModelParameters"]
         cx, cy, fx, fy, k1, k2, k3, k4, k5, k6, _, _, p2, p1 = parameters
