@@ -77,3 +77,8 @@ def test_inverse_distortion_is_the_same_polynomial_the_other_way():
     landed = camera.project(rays.reshape(6, 8, 3).astype(np.float32))
     assert landed.dtype == np.float32
     np.testing.assert_allclose(landed, pixels.reshape(6, 8, 2), atol=0.01)
+
+
+def test_a_camera_keeps_the_text_that_manifests_hold():
+    assert repr(Camera(1, 2, 3, 4)) == "Camera(fx=1, fy=2, cx=3, cy=4, distortion=(), size=None)"
+    assert repr(Camera(1, 2, 3, 4, is_inverse=True)).endswith("size=None, is_inverse=True)")

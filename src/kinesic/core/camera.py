@@ -49,6 +49,11 @@ class Camera:
         if any(self.distortion[8:]):
             raise KinesicError("only the eight distortion terms k1-k6, p1 and p2 are supported")
 
+    def __repr__(self) -> str:
+        # Manifests compare this text, and those of version 1 have no `is_inverse` in it.
+        shown = (item for item in vars(self).items() if item != ("is_inverse", False))
+        return f"Camera({', '.join(f'{name}={value!r}' for name, value in shown)})"
+
     @property
     def matrix(self) -> np.ndarray:
         """The 3x3 camera matrix."""
