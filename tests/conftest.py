@@ -10,9 +10,11 @@ from support.clips import demo_pictures, encode
 from support.resume import chunk_counter
 
 SLOW = (
+    "analysis/test_events_in_video",
     "body/test_real_footage",
     "cli/",
     "docs/test_guides",
+    "evaluate/",
     "head/",
     "io/test_mutations",
     "jobs/",

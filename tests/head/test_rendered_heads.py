@@ -153,3 +153,10 @@ def test_a_bad_frame_costs_one_row_and_is_reported(tmp_path):
     )
     assert (result.returncode, "4.png" in result.stderr) == (3, True)
     assert pd.read_csv(tmp_path / "take.csv").yaw.isna().tolist() == [n == 4 for n in range(9)]
+
+
+def test_errors_name_keywords_and_not_flags(folder):
+    with pytest.raises(kinesic.KinesicError, match=r'^model="accurate" gathers'):
+        kinesic.track_head(folder, stills=True, model="accurate")
+    with pytest.raises(kinesic.KinesicError, match=r"^offsets= needs a number for each of the 2"):
+        kinesic.track_head([folder, folder], fps=RATE, offsets=[0])

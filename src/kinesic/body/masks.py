@@ -16,8 +16,6 @@ from kinesic.io.pictures import write_picture
 from kinesic.results.replay import replay
 from kinesic.results.tracks import Tracks
 
-OWN_FILES = r"\d{6,}\.png"
-
 
 def mask_of(estimator: AnyBodyEstimator, image: Picture, poses: np.ndarray) -> np.ndarray:
     """White on the people with these joints, as far as their crops reach."""

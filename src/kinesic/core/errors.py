@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_FLAG = re.compile(r"(?<= )--([a-z-]+)(?=[ ,:]|$)|^--([a-z-]+)(?= )")
+_FLAG = re.compile(r"(?<!\S)--([a-z-]+)(?: (accurate|cuda))?(?=[ ,:]|$)")
 _KEYWORD_FOR_FLAG = {"offset": "offsets=", "overwrite": "overwrite=True", "stills": "stills=True"}
 
 
@@ -33,8 +33,8 @@ def naming_keywords() -> Iterator[None]:
     """Decorate the Python API, so that its errors say `depth_unit=` for `--depth-unit`."""
 
     def keyword(match: re.Match[str]) -> str:
-        flag = match[1] or match[2]
-        return _KEYWORD_FOR_FLAG.get(flag, flag.replace("-", "_") + "=")
+        flag, value = match[1], f'"{match[2]}"' if match[2] else ""
+        return _KEYWORD_FOR_FLAG.get(flag, f"{flag.replace('-', '_')}={value}")
 
     try:
         yield

@@ -122,7 +122,7 @@ def _follow_and_fuse(
         raise KinesicError("several sensors are matched by time, so they cannot be stills")
     offsets = list(head.offsets or _offsets_by_clock(recordings))
     if len(offsets) != len(recordings) or not np.isfinite(offsets).all():
-        raise KinesicError(f"give --offset {len(recordings)} times: once for each recording")
+        raise KinesicError(f"--offset needs a number for each of the {len(recordings)} recordings")
     offsets = [offset - offsets[0] for offset in offsets]
     seen, faults = [], []
     for recording, offset in zip(recordings, offsets, strict=True):

@@ -13,7 +13,6 @@ from kinesic.jobs.job import Job, Recordings
 from kinesic.models.model import ACCURATE, Model
 from kinesic.parts.part import Part
 from kinesic.parts.registry import channels_of
-from kinesic.parts.track import add_parts
 from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Progress
 
@@ -44,6 +43,10 @@ class BodyJob(Job):
     def track(self, recordings: Recordings, progress: Progress | None = None) -> Tracks:
         parts = self.open_parts()
         tracks = track_bodies(recordings[0], self.estimator(), self.options, progress)
+        if not parts:
+            return tracks
+        from kinesic.parts.track import add_parts
+
         return add_parts(recordings[0], tracks, parts, self.options, progress)
 
     def models(self) -> dict[str, Model]:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from kinesic.core.errors import KinesicError
 from kinesic.jobs import storage
@@ -10,8 +11,7 @@ from kinesic.jobs.job import Job
 from kinesic.jobs.outputs import Output
 
 
-@dataclass(frozen=True)
-class Staged:
+class Staged(NamedTuple):
     job: Job
     outputs: list[Output]
     origin: str | None = None
@@ -37,7 +37,7 @@ def staged(job: Job, outputs: Sequence[Output], overwrite: bool) -> Iterator[Sta
             for path in job.source
         )
         origin = str(job.source[0]) if storage.is_remote(job.source[0]) else None
-        local = [replace(output, path=stand_in.get(output.path, output.path)) for output in outputs]
+        local = [output._replace(path=stand_in.get(output.path, output.path)) for output in outputs]
         yield Staged(replace(job, source=source), local, origin)
         for target, file in stand_in.items():
             storage.publish(file, target)

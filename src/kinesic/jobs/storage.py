@@ -1,6 +1,5 @@
 """Files here or on S3. What lies on S3 is worked on as a local copy."""
 
-import getpass
 import re
 import shutil
 import tempfile
@@ -55,6 +54,8 @@ def stamp(paths: list[Path]) -> str:
 
 def scratch_dir(*of: object) -> Path:
     """A private local folder, which is the same each time for the same things."""
+    import getpass
+
     folder = Path(tempfile.gettempdir(), f"kinesic-{digest_of([getpass.getuser(), *map(str, of)])}")
     folder.mkdir(0o700, exist_ok=True)
     # chmod fails for anybody but the owner, which refuses a folder that somebody else made.

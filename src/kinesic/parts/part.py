@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,8 +13,7 @@ from kinesic.models.model import Model, ModelPath
 from kinesic.models.runner import Outputs
 
 
-@dataclass(frozen=True)
-class Body:
+class Body(NamedTuple):
     """One person in one frame."""
 
     xy: np.ndarray
@@ -25,8 +23,7 @@ class Body:
     """The frontal shoulder width, in pixels."""
 
 
-@dataclass(frozen=True)
-class Crop:
+class Crop(NamedTuple):
     pixels: np.ndarray
     """(height, width, channels) of bytes. All crops of a part have one shape."""
     affine: np.ndarray

@@ -34,8 +34,6 @@ def add_parts(
     progress: Progress | None = None,
 ) -> TracksT:
     """Read the recording once more, and give the tracks with the channels of all these parts."""
-    if not parts:
-        return tracks
     count = len(tracks.row_frame)
     series = {c.name: Series.empty(c, count) for part in parts for c in part.channels}
     widths = np.full(count, np.nan)

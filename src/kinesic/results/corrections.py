@@ -6,9 +6,8 @@ when the recording is tracked again.
 
 import itertools
 import json
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -27,8 +26,7 @@ _SAME_TIME_SECONDS = 0.002
 _XY, _CONFIDENCE, _FILLED, _DEPTH = slice(0, 2), 2, 3, 4
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     action: str
     person: int
     frames: np.ndarray

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -17,8 +17,7 @@ MOST_PEOPLE, MOST_FRAMES = 1_000_000, 20_000_000
 """The highest numbers that a file may hold."""
 
 
-@dataclass(frozen=True)
-class Segment:
+class Segment(NamedTuple):
     """Some frames of one person."""
 
     person: int

@@ -1,8 +1,7 @@
 """A stage: one pass over a recording, whose chunks can each be done alone, anywhere."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -12,8 +11,7 @@ from kinesic.io.archive import Packed
 _SAME_TIME_SECONDS = 1e-6
 
 
-@dataclass(frozen=True)
-class Stage:
+class Stage(NamedTuple):
     """It is pickled to reach a cluster, with all that its functions refer to."""
 
     name: str

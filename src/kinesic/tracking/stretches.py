@@ -1,7 +1,7 @@
 """Splitting each person's sightings into stretches that may be filled and smoothed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,7 @@ _LONGEST_BREAK_SECONDS = 0.5
 _JUMP_SIZES = 0.6
 
 
-@dataclass(frozen=True)
-class Stretch:
+class Stretch(NamedTuple):
     """Consecutive frames of one person within one shot."""
 
     person: int

@@ -1,8 +1,8 @@
 """Which format a file is in, or is to be written in."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from kinesic.results.tracks import Tracks
 _OPENPOSE_FILES = r"[^/]*\d{12}_keypoints\.json"
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     suffix: str
     """Empty for a folder."""
     write: Callable[[Tracks, Path], None]

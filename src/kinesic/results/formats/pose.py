@@ -1,15 +1,18 @@
 """The .pose format of sign-language processing, versions 0.1 and 0.2."""
 
 import io
+import operator
 import struct
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from kinesic.core.blocks import blocks
 from kinesic.core.channels import Points
 from kinesic.core.errors import KinesicError
-from kinesic.core.series import points_among
+from kinesic.core.series import Series, points_among
 from kinesic.core.warp import Size
 from kinesic.results.formats.hints import ReadHints
 from kinesic.results.formats.points import (
@@ -48,18 +51,20 @@ def write(tracks: Tracks, path: Path) -> None:
     channels = [channel for channel, _ in points_among(tracks.series.values())]
     axes = max(len(channel.axes) for channel in channels)
     dense = [tracks.dense(channel.name) for channel in channels]
-    values = [
-        np.pad(series.values, [(0, 0)] * 3 + [(0, axes - series.values.shape[-1])])
-        for series in dense
-    ]
     with open(path, "wb") as file:
         file.write(struct.pack("<f4H", 0.2, *size, 0, len(channels)))
         file.writelines(_component(channel, axes) for channel in channels)
         file.write(struct.pack("<fIH", rate, count, len(tracks.people)))
-        for arrays in (values, [series.confidence for series in dense]):
-            ticked = np.nan_to_num(np.concatenate(arrays, axis=2)[nearest], copy=False)
-            ticked[~is_near] = 0
-            file.write(ticked.astype("<f4").tobytes())
+        for field in (partial(_with_axes, axes), operator.attrgetter("confidence")):
+            for rows in blocks(count):
+                ticked = np.concatenate([field(series[nearest[rows]]) for series in dense], axis=2)
+                ticked[~is_near[rows]] = 0
+                file.write(np.nan_to_num(ticked, copy=False).astype("<f4").tobytes())
+
+
+def _with_axes(axes: int, series: Series) -> np.ndarray:
+    """All components of a file have the same axes, so a missing z is zero."""
+    return np.pad(series.values, [(0, 0)] * 3 + [(0, axes - series.values.shape[-1])])
 
 
 def _component(channel: Points, axes: int) -> bytes:
