@@ -22,11 +22,12 @@ if TYPE_CHECKING:
 class TracksView(Tracks):
     """Tracks that can be saved, and whose main channel is shown over frames and people."""
 
-    main_channel: ClassVar[str]
+    main_channel: ClassVar[str | None] = None
+    """By default, the first."""
 
     @cached_property
     def _main(self) -> Series:
-        return self.dense(self.main_channel)
+        return self.dense(self.main_channel or next(iter(self.series)))
 
     @property
     def confidence(self) -> np.ndarray:
