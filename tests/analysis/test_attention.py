@@ -4,7 +4,7 @@ import pytest
 from support.commands import assert_refused, kinesic
 from support.tracks import bodies, heads, standing
 
-from kinesic import KinesicError
+from kinesic import KinesicError, load
 from kinesic.analysis.attention import attention_of
 from kinesic.analysis.motion import motions_in
 from kinesic.analysis.zones import Zones
@@ -60,6 +60,15 @@ def test_sweeping_past_the_road_does_not_end_a_look_away():
 def test_time_without_frames_is_unknown():
     tracks = heads(np.r_[0:40, 100:140] / 20, np.zeros((80, 3)))
     assert spans(attention_of(motions_in(tracks)[0], Zones()), "glances")[1] == ("unknown", 2, 5)
+
+
+@pytest.mark.parametrize("suffix", ["csv", "npz", "parquet"])
+def test_saved_tracks_keep_their_zero_though_the_head_is_mostly_turned_away(tmp_path, suffix):
+    tracks = heads(np.arange(200) / 20, np.repeat([(0, 0, 0), (50, 0, 0)], (40, 160), axis=0))
+    tracks.with_metadata(frames={"zero": {"0": np.eye(4).tolist()}}).save(tmp_path / "first.csv")
+    load(tmp_path / "first.csv").save(path := tmp_path / f"again.{suffix}")
+    result = attention_of(motions_in(load(path))[0], Zones())
+    assert spans(result, "glances") == [("road", 0, 2), ("away", 2, 10)]
 
 
 def test_the_command_with_zones_of_ones_own(tmp_path):

@@ -6,6 +6,7 @@ import threading
 import numpy as np
 import pytest
 from pythonosc.osc_packet import OscPacket
+from scipy.spatial.transform import Rotation
 from support.clips import ACTOR, RATE, SIZE, demo_pictures, encode
 from support.commands import assert_refused, start
 from support.commands import kinesic as command
@@ -20,6 +21,7 @@ from kinesic.core.series import Series
 from kinesic.live.filter import OneEuro
 from kinesic.live.newest import Newest
 from kinesic.live.pose import Pose
+from kinesic.live.senders import Opentrack, Result
 from kinesic.live.watch import Watch
 from kinesic.synth.gesture_clip import studio
 
@@ -113,11 +115,23 @@ def test_opentrack_gets_its_own_signs_and_units(tmp_path, receiver):
         "live", folder, "--fps", 15, "--opentrack", f"localhost:{receiver.getsockname()[1]}"
     )
     assert (result.returncode, result.stdout) == (0, "")
-    yaw, pitch, roll = SITTER.angles(27 / DEPTH_RATE)
+    yaw, pitch, roll = Rotation.from_matrix(SITTER.pose(27 / DEPTH_RATE)[:3, :3]).as_euler(
+        "YXZ", degrees=True
+    )
     x, y, z = SITTER.pose(27 / DEPTH_RATE)[:3, 3] / 10
     packet = struct.unpack("<6d", receiver.recv(99))
     np.testing.assert_allclose(packet[:3], (x, -y, z), atol=1.2)
     np.testing.assert_allclose(packet[3:], (yaw, -pitch, roll), atol=6)
+
+
+@pytest.mark.parametrize("angles", [(45, 0, 15), (-70, 30, -40), (120, -20, 10)])
+def test_opentrack_gets_yaw_as_the_outermost_angle(receiver, angles):
+    head = Series.measured(HEAD, Rotation.from_euler("YXZ", angles, degrees=True).as_matrix(), 1.0)
+    sender = Opentrack(str(receiver.getsockname()[1]))
+    sender.send(Result(0, 0.0, [Pose(0, {HEAD.name: head})], None))
+    sender.close()
+    sent = struct.unpack("<6d", receiver.recv(99))[3:]
+    np.testing.assert_allclose(sent, np.multiply(angles, (1, -1, 1)), atol=1e-6)
 
 
 def test_a_stream(tmp_path):

@@ -40,7 +40,11 @@ def test_tracks_open_whole(name, suffix, tolerance):
 def test_tracks_are_written_again_as_they_were(tmp_path, name):
     tracks = kinesic.load(FILES / f"{name}.npz")
     tracks.save(tmp_path / "a.csv")
-    assert (tmp_path / "a.csv").read_bytes() == (FILES / f"{name}.csv").read_bytes()
+    written = (tmp_path / "a.csv").read_bytes()
+    if name == "head":
+        assert written.count(b",1\n") == len(tracks.row_frame)
+        written = written.replace(b",zeroed\n", b"\n").replace(b",1\n", b"\n")
+    assert written == (FILES / f"{name}.csv").read_bytes()
     tracks.save(tmp_path / "a.npz")
     assert kinesic.load(tmp_path / "a.npz") == tracks
     assert (tracks.metadata.model, tracks.metadata.size) == (

@@ -17,7 +17,7 @@ def command(
     ] = None,
     zones: shared.Zones = None,
     zeroed: Annotated[
-        bool, Option("--zeroed", help="The tracks were saved with --zero: keep that direction.")
+        bool, Option("--zeroed", help="Keep the zero of tracks that do not say that they have one.")
     ] = False,
     person: shared.Person = None,
     fps: shared.Fps = None,

@@ -15,7 +15,6 @@ from pythonosc.osc_message_builder import OscMessageBuilder
 
 from kinesic.core.channels import HEAD, Points, Rotation
 from kinesic.core.errors import KinesicError
-from kinesic.core.rotation import to_angles
 from kinesic.core.series import Series, points_among, position_of
 from kinesic.live.pose import Pose
 from kinesic.live.watch import LiveAttention
@@ -133,10 +132,17 @@ class Osc(_Datagrams):
 
 
 class Opentrack(_Datagrams):
-    """Person 0, in centimetres. Its y is up, and so is its pitch."""
+    """Person 0, in centimetres. Its y is up."""
 
     def send(self, result: Result) -> None:
         for pose in result.people:
             if pose.person == 0 and (head := pose.series.get(HEAD.name)) and head.is_seen:
                 position = np.nan_to_num(position_of(head, pose.series)) * (0.1, -0.1, 0.1)
-                self._send(struct.pack("<6d", *position, *to_angles(head.values) * (1, -1, 1)))
+                self._send(struct.pack("<6d", *position, *opentrack_angles(head.values)))
+
+
+def opentrack_angles(rotation: np.ndarray) -> np.ndarray:
+    """Yaw, pitch and roll for opentrack, which has R = Ry(yaw) Rx(-pitch) Rz(roll)."""
+    r = rotation.astype(float)
+    yaw, roll = np.arctan2(r[0, 2], r[2, 2]), np.arctan2(r[1, 0], r[1, 1])
+    return np.degrees([yaw, np.arcsin(r[1, 2].clip(-1, 1)), roll])

@@ -18,10 +18,15 @@ class Metadata:
     damage: tuple[str, ...] = ()
     frames: dict[str, Any] = field(default_factory=dict)
     """Frames of reference, as 4x4 lists: "extrinsics" for each sensor, and "zero" by person."""
+    zeroed: bool = False
+    """For a table, which says that its poses have a zero, but not which."""
+    media_offset: float = 0.0
+    """The first frame's time on a player's clock, which starts earlier if the sound does."""
 
     @classmethod
     def of(cls, recording: Recording[Any], model: str, faults: list[Fault]) -> "Metadata":
-        return cls(str(recording.path.absolute()), recording.size, model, _describe(faults))
+        source, offset = str(recording.path.absolute()), round(recording.media_offset, 6)
+        return cls(source, recording.size, model, _describe(faults), media_offset=offset)
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Metadata":
@@ -33,7 +38,7 @@ class Metadata:
         return np.array(self.frames.get("extrinsics", np.eye(4)[None]))
 
     def is_zeroed(self, person: int) -> bool:
-        return str(person) in self.frames.get("zero", {})
+        return self.zeroed or str(person) in self.frames.get("zero", {})
 
     def to_first_sensor(self, person: int) -> np.ndarray:
         """The 4x4 matrix from the frame that a person's poses are in to the first sensor's."""

@@ -1,7 +1,9 @@
 """Our CSV, also after a spreadsheet has saved it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +16,9 @@ from kinesic.results.formats.hints import ReadHints
 from kinesic.results.metadata import Metadata
 from kinesic.results.timeline import Timeline
 from kinesic.results.tracks import MOST_FRAMES, MOST_PEOPLE, Tracks
+
+_STATED = {"zeroed": 0, "media_offset": 6}
+"""Columns of metadata, with their decimals. One that would be 0 is left out."""
 
 
 def columns_of(tracks: Tracks) -> list[Column]:
@@ -36,9 +41,29 @@ def columns_of(tracks: Tracks) -> list[Column]:
     if timeline.file is not None:
         columns.append(Column("file", np.array(timeline.file, object)[frame_index]))
     columns += [*flags, Column("shot", timeline.shot[frame_index])]
+    for name, value in _stated_by(tracks.metadata).items():
+        if value:
+            columns.append(Column(name, np.broadcast_to(value, len(frame_index)), _STATED[name]))
     # Where channels share a column, the last one writes it.
     last = {column.name: column for column in columns}
     return [column for column in columns if column is last[column.name]]
+
+
+def _stated_by(metadata: Metadata) -> dict[str, float]:
+    zeroed = metadata.zeroed or bool(metadata.frames.get("zero"))
+    return {"zeroed": zeroed, "media_offset": metadata.media_offset}
+
+
+def _with_stated(metadata: Metadata, columns: Mapping[str, np.ndarray], path: Path) -> Metadata:
+    stated: dict[str, Any] = {}
+    for name, known in _stated_by(metadata).items():
+        if name in columns and not known:
+            cells = columns[name].astype(float)
+            value = float(np.nan_to_num(np.fmax.reduce(cells), posinf=-1))
+            if value < 0 or (cells < value).any():
+                raise KinesicError(f"{path}: {name} must be the same in all rows, and 0 or more")
+            stated[name] = bool(value) if name == "zeroed" else value
+    return replace(metadata, **stated)
 
 
 def write(tracks: Tracks, path: Path) -> None:
@@ -48,7 +73,8 @@ def write(tracks: Tracks, path: Path) -> None:
 def read(path: Path, hints: ReadHints) -> Tracks:
     groups = [group for channel in hints.channels for group in channel.column_groups()]
     headings = ["frame", "time", "person", *(name for group in groups for name in group.values)]
-    numbers = {*headings, "shot", *(name for g in groups for name in (g.confidence, g.filled))}
+    flags = (name for group in groups for name in (group.confidence, group.filled))
+    numbers = {*headings, *flags, "shot", *_STATED}
     table = read_table(path, headings)
     names = [name for name in table.names if name in numbers]
     files = list(map(file_of_cell, table.texts("file"))) if "file" in table.names else None
@@ -88,6 +114,7 @@ def from_columns(
     if all(isinstance(channel, Position) for channel in present):
         raise KinesicError(f"{path} has neither joints such as nose_x, nor yaw, pitch and roll")
     series = {channel.name: _series(channel, columns)[order] for channel in present}
+    metadata = _with_stated(metadata, columns, path)
     return Tracks(Timeline(frames, time, shot[first], names), row_frame, person, series, metadata)
 
 
