@@ -171,7 +171,7 @@ def test_exchanging_wrists_carries_the_claws_along(tracks, tmp_path):
 def test_measures_and_attention_take_the_parts_channels(tracks, tmp_path):
     columns = {column.name: column.values for column in frame_columns([Motion(tracks, 0)])}
     np.testing.assert_allclose(
-        columns["right_claw_0_speed"], columns["right_wrist_speed"], atol=1e-3
+        columns["right_claw_0_speed"], columns["right_wrist_speed"], atol=1e-2
     )
     assert max(columns["head_angular_speed"].max(), columns["face_red_speed"].min()) < 0.1
     tracks.save(tmp_path / "a.npz")

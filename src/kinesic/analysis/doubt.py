@@ -17,6 +17,12 @@ def doubtful_below(channel: Channel) -> float:
 
 
 def doubtful_frames(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
+    """For each of the person's rows: whether they are lost, and whether they are unsure."""
+    lost, unsure = _doubts(motion)
+    return motion.spread(lost), motion.spread(unsure)
+
+
+def _doubts(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
     """Where the person is lost, and where they are unsure: by the wrists, if there are any."""
     series = {name: motion.series(name) for name in motion.tracks.series}
     lost = ~np.any([channel.is_seen for channel in series.values()], axis=0)
@@ -31,12 +37,13 @@ def _is_unsure(series: Series) -> np.ndarray:
 
 
 def doubt_events(motion: Motion) -> list[Event]:
-    lost, unsure = doubtful_frames(motion)
+    lost, unsure = _doubts(motion)
     for sure in runs_of(~lost & ~unsure):
         between = sure.start > 0 and sure.stop < len(lost)
         if between and motion.time[sure.stop] - motion.time[sure.start] < _JOINED_WITHIN_SECONDS:
             unsure[sure] = True
+    lead = np.where(lost, 1, -1) * (motion.ends - motion.time)
     return [
-        motion.event("doubtful", "lost" if lost[run].mean() > 0.5 else "unsure", run)
+        motion.event("doubtful", "lost" if lead[run].sum() > 1e-4 else "unsure", run)
         for run in runs_of(lost | unsure)
     ]

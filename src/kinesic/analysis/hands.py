@@ -5,7 +5,7 @@ from enum import IntEnum
 import numpy as np
 
 from kinesic.analysis.events import Event, runs_of
-from kinesic.analysis.motion import BodyMotion, JointMotion, Motion
+from kinesic.analysis.motion import BodyMotion, JointMotion
 from kinesic.core.channels import BODY
 from kinesic.core.skeleton import WRISTS
 
@@ -48,9 +48,10 @@ def phases_of(body: BodyMotion, wrist: int) -> np.ndarray:
     motion, hand = body.motion, body.joint(wrist)
     seen = np.isfinite(hand.speed)
     moving = np.zeros(len(seen), bool)
+    views = hand.position, hand.in_picture
     for run in runs_of(seen, motion.breaks):
         moving[run] = _moving(
-            motion.time[run], motion.ends[run], hand.position[run], hand.speed[run]
+            motion.time[run], motion.ends[run], [view[run] for view in views], hand.speed[run]
         )
     still = seen & ~moving
     # A short gap belongs to a phase only if the hand is in that phase on both sides.
@@ -64,13 +65,14 @@ def phases_of(body: BodyMotion, wrist: int) -> np.ndarray:
             )
             still[gap] = still[before] and still[after] and near
     phases = moving * np.int8(Phase.MOVEMENT)
-    _classify_stills(motion, hand, runs_of(still, motion.breaks), moving, phases)
+    _classify_stills(body, hand, runs_of(still, motion.breaks), moving, phases)
     return phases
 
 
 def _moving(
-    time: np.ndarray, ends: np.ndarray, position: np.ndarray, speed: np.ndarray
+    time: np.ndarray, ends: np.ndarray, views: list[np.ndarray], speed: np.ndarray
 ) -> np.ndarray:
+    """A hand moves only if it gets somewhere in each of the `views`."""
     fast = speed >= HOLD_SPEED
     for pause in runs_of(~fast):
         between = pause.start > 0 and pause.stop < len(fast)
@@ -79,8 +81,11 @@ def _moving(
     cores = [
         run
         for run in runs_of(fast)
-        if np.hypot(*np.ptp(position[max(run.start - 1, 0) : run.stop + 1], axis=0))
-        >= _LEAST_REACH_WIDTHS
+        if all(
+            np.hypot(*np.ptp(view[max(run.start - 1, 0) : run.stop + 1], axis=0))
+            >= _LEAST_REACH_WIDTHS
+            for view in views
+        )
     ]
     moving = np.zeros(len(fast), bool)
     limits = [0, *(edge for core in cores for edge in (core.start, core.stop)), len(fast)]
@@ -109,15 +114,15 @@ def _tail_end(time: np.ndarray, speed: np.ndarray, outwards: range, floor: float
 
 
 def _classify_stills(
-    motion: Motion, hand: JointMotion, stills: list[slice], moving: np.ndarray, phases: np.ndarray
+    body: BodyMotion, hand: JointMotion, stills: list[slice], moving: np.ndarray, phases: np.ndarray
 ) -> None:
     """A still hand rests if it is low, or where it has settled for long in this shot."""
     if not stills:
         return
-    seen = np.isfinite(hand.from_neck[:, 0])
+    motion, seen = body.motion, np.isfinite(hand.position[:, 0]) & body.has_neck
     middles = [run.start + np.flatnonzero(seen[run]) for run in stills]
     positions = np.array(
-        [hand.from_neck[index].mean(axis=0) if len(index) else (np.nan,) * 2 for index in middles]
+        [hand.position[index].mean(axis=0) if len(index) else (np.nan,) * 2 for index in middles]
     )
     seconds = np.array([motion.ends[run.stop - 1] - motion.time[run.start] for run in stills])
     shots = motion.shot[[run.start for run in stills]]

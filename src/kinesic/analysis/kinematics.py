@@ -5,6 +5,8 @@ import math
 
 import numpy as np
 
+from kinesic.results.timeline import usual_step
+
 _SIGMAS_SECONDS = (0.04, 0.055, 0.07)
 """The width of the Gaussian window for velocity, acceleration and jerk."""
 _DEGREE = 4
@@ -15,9 +17,10 @@ def derivatives(time: np.ndarray, values: np.ndarray, orders: int) -> np.ndarray
     rates = np.full((orders, *values.shape), np.nan)
     if len(time) < 3 or time[-1] <= time[0]:
         return rates
-    step = max(
-        np.sort(np.diff(time))[len(time) // 2 - 1], (time[-1] - time[0]) / len(time) / 4, 1e-3
-    )
+    step = max(usual_step(time), (time[-1] - time[0]) / len(time) / 4, 1e-3)
+    if step > _SIGMAS_SECONDS[0] and np.ptp(np.diff(time)) > step / 10:
+        # Resampling uneven frames on a grid as coarse as they are would flatten their peaks.
+        step /= 2
     grid, step = np.linspace(
         time[0], time[-1], round((time[-1] - time[0]) / step) + 1, retstep=True
     )

@@ -12,7 +12,7 @@ from kinesic.analysis.hands import HAND_TIERS, HOLD_SPEED, hand_events
 from kinesic.analysis.motion import BodyMotion, JointMotion, Motion
 from kinesic.analysis.nods import nod_events
 from kinesic.core.channels import BODY, Channel, Points, Position, Rotation
-from kinesic.core.skeleton import JOINTS, NOSE, SHOULDERS, WRISTS
+from kinesic.core.skeleton import HIPS, JOINTS, NOSE, SHOULDERS, WRISTS
 from kinesic.io.table import Column
 
 _RATES = ("speed", "acceleration", "jerk")
@@ -54,11 +54,8 @@ def _derivatives(motion: Motion, channel: Channel) -> dict[str, np.ndarray]:
     """The first three of each quantity in a channel, as (3, frames, dimensions)."""
     values, body = motion.measured(channel.name), motion.body
     if isinstance(channel, Points):
-        if body:
-            values = body.xy if channel.name == BODY.name else values / body.scale[:, None, None]
-        return {
-            name: motion.rates(values[:, i], 3) for i, name in enumerate(channel.skeleton.names)
-        }
+        points = (_path(body, channel, values, index) for index in range(values.shape[1]))
+        return dict(zip(channel.skeleton.names, (motion.rates(p, 3) for p in points), strict=True))
     if isinstance(channel, Position):
         return {f"{channel.prefix}linear": motion.rates(values, 3)}
     if isinstance(channel, Rotation):
@@ -69,6 +66,16 @@ def _derivatives(motion: Motion, channel: Channel) -> dict[str, np.ndarray]:
     return {label: motion.rates(values[:, [index]], 3) for index, label in enumerate(labels)}
 
 
+def _path(body: BodyMotion | None, channel: Points, values: np.ndarray, index: int) -> np.ndarray:
+    """One point against the trunk. The trunk's own points can only be measured in the picture."""
+    if body is None:
+        return values[:, index]
+    if channel.name != BODY.name:
+        return body.against_trunk(values[:, index])
+    measure = body.in_picture if index in (*SHOULDERS, *HIPS) else body.against_trunk
+    return measure(body.pixels[:, index])
+
+
 def frame_columns(motions: Sequence[Motion]) -> list[Column]:
     people = [_frame_columns(motion) for motion in motions]
     joined = [np.concatenate([c.values for c in same]) for same in zip(*people, strict=True)]
@@ -77,11 +84,7 @@ def frame_columns(motions: Sequence[Motion]) -> list[Column]:
 
 
 def _frame_columns(motion: Motion) -> list[Column]:
-    columns = [
-        Column("frame", motion.tracks.frame[motion.frames]),
-        Column("time", motion.time, 6),
-        Column("person", np.full(len(motion.time), motion.person)),
-    ]
+    columns = []
     for channel in motion.tracks.channels:
         for name, rates in _derivatives(motion, channel).items():
             sizes = zip(_RATES, np.linalg.norm(rates, axis=-1).astype(np.float32), strict=True)
@@ -92,12 +95,18 @@ def _frame_columns(motion: Motion) -> list[Column]:
             columns.append(
                 Column(f"{JOINTS[wrist]}_zone", _zones(body, body.joint(wrist), np.s_[:]))
             )
-    return columns
+    return [
+        Column("frame", motion.tracks.frame[motion.frames]),
+        Column("time", motion.tracks.time[motion.frames], 6),
+        Column("person", np.full(len(motion.frames), motion.person)),
+        *(Column(c.name, motion.spread(c.values), c.decimals) for c in columns),
+    ]
 
 
 def _zones(body: BodyMotion, hand: JointMotion, frames: slice) -> np.ndarray:
-    left, right = body.xy[frames, SHOULDERS, 0].T
-    return zones_of(hand.from_neck[frames], ~(left < right))
+    left, right = body.pixels[frames, SHOULDERS, 0].T
+    from_neck = np.where(body.has_neck[frames, None], hand.position[frames], np.nan)
+    return zones_of(from_neck, ~(left < right))
 
 
 def event_columns(events: Sequence[Event]) -> list[Column]:

@@ -1,7 +1,9 @@
-"""How large a person is in the picture, also when they stand side-on."""
+"""How large a person is in the picture, also when they stand side-on or the camera zooms."""
 
 import numpy as np
 
+from kinesic.analysis.trunk import lesser
+from kinesic.analysis.windows import bridged, median_of_known, running_median
 from kinesic.core.skeleton import (
     BETWEEN_EYES,
     ELBOWS,
@@ -18,6 +20,41 @@ from kinesic.core.skeleton import (
 _SIDE_ON, _FRONTAL = 0.74, 0.92
 """Shoulders that look this wide, against what upright lengths lead us to expect."""
 _MOST_FRAMES = 3000
+_LEAST_ZOOM = 0.1
+"""The logarithm of the least change in size that is not put down to posture."""
+_ZOOM_SAMPLES_A_SECOND, _ZOOM_WINDOW = 10, 9
+
+
+def scale_over_shot(time: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    """(frames,) of the frontal shoulder width. It is one value, unless the whole body grows."""
+    sampled = np.unique(np.floor(time * _ZOOM_SAMPLES_A_SECOND), return_index=True)[1]
+    sampled = np.union1d(sampled, len(time) - 1)
+    if (growth := _growth(time[sampled], xy[sampled])) is None:
+        return np.full(len(time), body_scale(xy))
+    zoom = np.exp(np.interp(time, time[sampled], growth))
+    return zoom * body_scale(xy[sampled] / zoom[sampled, None, None])
+
+
+def _growth(time: np.ndarray, xy: np.ndarray) -> np.ndarray | None:
+    """The logarithm of the factor that all lengths share in each frame, or None if it is steady."""
+    neck = neck_of(xy)
+    across = [xy[:, left] - xy[:, right] for left, right in (SHOULDERS, EYES)]
+    upright = [xy[:, NOSE] - neck, xy[:, HIPS].mean(axis=1) - neck]
+    upright += [xy[:, elbow] - xy[:, top] for elbow, top in zip(ELBOWS, SHOULDERS, strict=True)]
+    lengths = np.linalg.norm([*across, *upright], axis=-1)
+    logs, growth = np.log(np.where(lengths > 0, lengths, np.nan)), np.zeros(len(time))
+    # A median polish, since a length may be in the picture at only one end of a zoom.
+    for _ in range(4):
+        changes = logs - median_of_known(logs - growth, 1)[:, None]
+        growth = median_of_known(changes, 0)
+
+    def steadied(values: np.ndarray) -> np.ndarray:
+        return running_median(bridged(time, values), _ZOOM_WINDOW)
+
+    # Turning shortens only what lies across, and bowing only what is upright.
+    wider, taller = changes[0], median_of_known(changes[len(across) :], 0)
+    agreed = lesser(steadied(wider), steadied(taller))
+    return steadied(growth) if np.ptp(agreed) > _LEAST_ZOOM else None
 
 
 def body_scale(xy: np.ndarray) -> float:

@@ -36,7 +36,8 @@ class Curve:
     person: int
     name: str
     unit: str
-    frames: slice
+    frames: np.ndarray
+    """For each value, its index in the timeline."""
     values: np.ndarray
 
     @property
@@ -60,6 +61,6 @@ def tiers_for(motion: Motion, zones: Zones) -> list[Tier]:
 
 def curves_for(motion: Motion) -> list[Curve]:
     return [
-        Curve(motion.person, name, speed.unit, motion.frames, speed.values)
+        Curve(motion.person, name, speed.unit, motion.frames, motion.spread(speed.values))
         for name, speed in speed_curves(motion).items()
     ]

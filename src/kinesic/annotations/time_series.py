@@ -22,8 +22,8 @@ def write_curves(path: Path, time: np.ndarray, curves: Sequence[Curve]) -> None:
             block = np.full((len(index), 1 + len(curves)), np.nan)
             block[:, 0] = time[index]
             for column, curve in enumerate(curves, 1):
-                covered = (index >= curve.frames.start) & (index < curve.frames.stop)
-                block[covered, column] = curve.values[index[covered] - curve.frames.start]
+                covered = slice(*np.searchsorted(curve.frames, [first, first + len(index)]))
+                block[curve.frames[covered] - first, column] = curve.values[covered]
             line = ",".join(["%.3f"] * block.shape[1]) + "\n"
             file.write((line * len(block) % tuple(block.ravel().tolist())).replace("nan", "NaN"))
 
