@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast
 
 from kinesic.core.camera import Camera
 from kinesic.core.errors import DamagedRecordingWarning, naming_keywords
@@ -16,6 +16,9 @@ from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.job import Job
 from kinesic.live.trackers import BodyTracker, HeadTracker
 from kinesic.parts.registry import PARTS, channels_of, parts_named
+from kinesic.results.corrections.apply import TracksT
+from kinesic.results.corrections.find import Corrections
+from kinesic.results.find_recording import corrections_files, find_recording
 from kinesic.results.formats.choose import read_tracks
 from kinesic.results.formats.hints import ReadHints
 from kinesic.results.tracks import Tracks
@@ -49,6 +52,7 @@ def track_body(
     raw: bool = False,
     mirrored: bool = False,
     parts: Sequence[str] = (),
+    corrections: bool | str | os.PathLike[str] = True,
     model: str | os.PathLike[str] | None = None,
     finder: str | os.PathLike[str] | None = None,
     threads: int | None = None,
@@ -71,6 +75,8 @@ def track_body(
         raw: Do not smooth, repair or fill.
         mirrored: Whether the footage is a mirror image, as selfies often are.
         parts: The names of parts to track as well.
+        corrections: True for the viewer's corrections beside the recording, unless `raw` or
+            `stills` is set. False for none, or the file that holds them.
         model: "accurate" for the slower and better one, or a pose model of your own.
         finder: A finder model of your own.
         threads: By default one for each core, up to 8. The result does not depend on it.
@@ -99,7 +105,8 @@ def track_body(
         mirrored=mirrored,
         parts=parts_named(parts),
     )
-    return cast(BodyTracks, _run(job, progress))
+    chosen = job.corrections() if corrections is True else _named(corrections, job.source[0])
+    return cast(BodyTracks, _corrected(_run(job, progress), chosen))
 
 
 @naming_keywords()
@@ -191,14 +198,17 @@ def load(
     fps: float | None = None,
     recording: str | os.PathLike[str] | None = None,
     size: tuple[int, int] | None = None,
+    corrections: bool | str | os.PathLike[str] = True,
 ) -> TracksView:
-    """Read saved tracks, kinesic's own or another tracker's. No corrections are applied.
+    """Read saved tracks, kinesic's own or another tracker's.
 
     Args:
         path: A .csv, .npz, .parquet or .pose file, or OpenPose's folder.
         fps: The rate, for a format that has no times.
-        recording: The footage, to take those times from instead.
+        recording: The footage, to take those times from instead, and to find corrections beside.
         size: The picture's width and height. A CSV lacks it, and saving as .pose needs it.
+        corrections: True for the viewer's corrections beside the tracks or their recording.
+            False for none, or the file that holds them.
 
     Returns:
         `BodyTracks` or `HeadTracks`, by what the file holds.
@@ -211,10 +221,29 @@ def load(
     """
     footage = None if recording is None else existing_paths(recording)[0]
     hints = ReadHints(recording=footage, fps=fps, part_channels=channels_of(PARTS))
-    tracks = view_of(read_tracks(existing_paths(Path(path))[0], hints))
+    (file,) = existing_paths(Path(path))
+    tracks = view_of(read_tracks(file, hints))
+    if corrections is not False:
+        footage = footage or find_recording(file, tracks.metadata)
+    if corrections is True:
+        chosen = Corrections.read(corrections_files(file, tracks.metadata, footage), footage)
+    else:
+        chosen = _named(corrections, footage)
+    tracks = _corrected(tracks, chosen)
     if size is None and hints.opened and not min(tracks.metadata.size):
         size = hints.opened.size
     return tracks.with_metadata(size=tuple(size)) if size else tracks
+
+
+def _named(file: Literal[False] | str | os.PathLike[str], recording: Path | None) -> Corrections:
+    return Corrections() if file is False else Corrections.named(existing_paths(file)[0], recording)
+
+
+def _corrected(tracks: TracksT, corrections: Corrections) -> TracksT:
+    outcome = corrections.apply(tracks)
+    for note in outcome.notes:
+        warnings.warn(note, stacklevel=4)
+    return outcome.tracks
 
 
 def _run(job: Job, progress: Progress | None) -> Tracks:

@@ -124,7 +124,9 @@ def test_a_head_nods_and_shakes_but_a_glance_is_neither():
 def test_the_command_copes_with_nobody(tmp_path, frames):
     bodies(np.arange(frames) / 25, standing(frames) * np.nan).save(tmp_path / "a.csv")
     result = kinesic("measure", "a.csv", cwd=tmp_path)
-    assert result.stderr == "Wrote a-measures.csv\nWrote a-events.csv\n"
+    note, *written = result.stderr.splitlines()
+    assert "--recording" in note
+    assert written == ["Wrote a-measures.csv", "Wrote a-events.csv"]
     assert pandas.read_csv(tmp_path / "a-measures.csv").nose_speed.isna().all()
     assert pandas.read_csv(tmp_path / "a-events.csv").label.tolist() == ["lost"]
     assert_refused(kinesic("measure", "a.csv", "-o", "a.csv", "--overwrite", cwd=tmp_path), "input")

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 from kinesic import KinesicError
@@ -30,3 +34,32 @@ def test_an_input_is_not_replaced_under_another_name(tmp_path):
         atomic_output(source, True, [tmp_path / "link.mp4"]),
     ):
         pass
+
+
+WRITER = """
+import sys
+from pathlib import Path
+from kinesic.io.atomic import atomic_folder, atomic_output
+
+with atomic_output(Path("a.csv"), False) as file, atomic_folder(Path("b"), False, "") as folder:
+    file.write_text("half")
+    (folder / "1.json").write_text("half")
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_the_next_writer_removes_what_a_killed_one_left_but_not_a_living_ones(tmp_path):
+    def write(name):
+        code = f"from kinesic.jobs.storage import *; write_bytes(Path('{name}'), b'')"
+        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", WRITER], cwd=tmp_path, **pipes) as writer:
+        writer.stdout.readline()
+        unfinished = os.listdir(tmp_path)
+        write("first")
+        assert sorted(os.listdir(tmp_path)) == sorted([*unfinished, "first"])
+        writer.kill()
+    write("second")
+    assert sorted(os.listdir(tmp_path)) == ["first", "second"]

@@ -29,7 +29,9 @@ from kinesic.io.depth.video import write_depth_video
 from kinesic.io.video import VideoFile
 from kinesic.jobs.manifest import Entry, Manifest
 from kinesic.models.model import WEIGHTS, Model
-from kinesic.results import corrections
+from kinesic.results.corrections.edit import moved
+from kinesic.results.corrections.file import write_corrections
+from kinesic.results.corrections.find import Corrections
 from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.recipe import Recipe
 
@@ -77,10 +79,8 @@ READERS = {
         lambda path: load(path.parent),
     ),
     "corrections.json": (
-        lambda path: corrections.write_corrections(
-            path, [corrections.moved(TRACKS, 0, 1, "right_eye", (3, 4))]
-        ),
-        lambda path: corrections.corrected(TRACKS, corrections.read_corrections(path)),
+        lambda path: write_corrections(path, [moved(TRACKS, 0, 1, "right_eye", (3, 4))]),
+        lambda path: Corrections.named(path, None).apply(TRACKS),
     ),
     "a.eaf": (lambda path: elan.write_project(path, [], TRACKS.time, [], None), add_to_project),
     "zones.toml": (text('[[zone]]\nname = "road"\nyaw = [-9, 9]\nradius = 20\n'), Zones.read),

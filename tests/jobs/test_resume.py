@@ -43,9 +43,10 @@ def long_clip(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def unbroken(long_clip):
-    kinesic("body", long_clip, "-o", "a.csv", "-o", "a.npz", cwd=long_clip.parent)
-    return contents(long_clip.parent, "a.*")
+def unbroken(long_clip, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unbroken")
+    kinesic("body", long_clip, "-o", "a.csv", "-o", "a.npz", cwd=folder)
+    return contents(folder)
 
 
 def contents(folder, pattern="*"):
@@ -96,7 +97,7 @@ def test_only_the_same_input_and_settings_take_up_old_work(tmp_path, clip, chunk
     for other in (replace(job, mirrored=True), replace(job, model="accurate"), later, job):
         assert chunks_worked(other, output, Stop()) == 2
     before = source.stat()
-    source.write_bytes(clip.read_bytes())
+    source.write_bytes(clip.read_bytes().replace(b"x264", b"X264"))
     os.utime(source, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert chunks_worked(job, output, Watcher()) == 2
 

@@ -24,7 +24,9 @@ from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.run import Watcher
 from kinesic.parts.registry import PARTS
 from kinesic.parts.track import add_parts
-from kinesic.results import corrections
+from kinesic.results.corrections.apply import corrected
+from kinesic.results.corrections.edit import moved, swapped
+from kinesic.results.corrections.file import read_corrections, write_corrections
 from kinesic.results.draw import LEFT, RIGHT
 from kinesic.tracking.options import Options
 
@@ -153,19 +155,19 @@ def test_the_other_side_reads_the_part(tracks, tmp_path):
 
 def test_exchanging_wrists_carries_the_claws_along(tracks, tmp_path):
     edits = [
-        corrections.swapped(tracks, 0, 2, 4),
-        corrections.moved(tracks, 0, 9, "left_claw_1", (3, 4)),
+        swapped(tracks, 0, 2, 4),
+        moved(tracks, 0, 9, "left_claw_1", (3, 4)),
     ]
-    corrections.write_corrections(tmp_path / "c.json", edits)
-    edits = corrections.read_corrections(tmp_path / "c.json")
-    result = corrections.corrected(tracks, edits * 2)
+    write_corrections(tmp_path / "c.json", edits)
+    edits = read_corrections(tmp_path / "c.json").edits
+    result = corrected(tracks, edits * 2).tracks
     np.testing.assert_allclose(
         result.xy[2:5, 0, WRISTS], tracks.xy[2:5, 0, WRISTS[::-1]], atol=1e-3
     )
     assert_claws_on_wrists([claw[:9] for claw in claws_of(result)], result.xy[:9])
     assert result.series["left_claw"].values[9, 1].tolist() == [3, 4, DEPTHS[1]]
     without_part = replace(tracks, series={"body": tracks.series["body"]})
-    np.testing.assert_array_equal(corrections.corrected(without_part, edits).xy, result.xy)
+    np.testing.assert_array_equal(corrected(without_part, edits).tracks.xy, result.xy)
 
 
 def test_measures_and_attention_take_the_parts_channels(tracks, tmp_path):

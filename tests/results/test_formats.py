@@ -12,7 +12,9 @@ from support.tracks import bodies, heads, standing
 
 import kinesic
 from kinesic.core.skeleton import COCO_JOINTS, JOINTS
-from kinesic.results import corrections
+from kinesic.results.corrections.edit import moved, swapped
+from kinesic.results.corrections.file import write_corrections
+from kinesic.results.corrections.find import Corrections
 
 LEFT_WRIST = JOINTS.index("left_wrist")
 
@@ -185,10 +187,10 @@ def test_openface(tmp_path, turning):
 def test_convert_applies_corrections_once_however_often_it_runs(tmp_path, tracks):
     tracks.save(tmp_path / "talk.npz")
     edits = [
-        corrections.swapped(tracks, 1, 2, 4),
-        corrections.moved(tracks, 0, 3, "left_wrist", (7, 9)),
+        swapped(tracks, 1, 2, 4),
+        moved(tracks, 0, 3, "left_wrist", (7, 9)),
     ]
-    corrections.write_corrections(tmp_path / "talk.corrections.json", edits)
+    write_corrections(tmp_path / "talk.corrections.json", edits)
     assert "Applied" in command("convert", "talk.npz", "-o", "talk.csv", cwd=tmp_path).stderr
     assert "--size" in command("convert", "talk.csv", "-o", "a.pose", cwd=tmp_path).stderr
     command("convert", "talk.csv", "-o", "a.pose", "--size", "640x360", cwd=tmp_path)
@@ -201,7 +203,7 @@ def test_convert_applies_corrections_once_however_often_it_runs(tmp_path, tracks
     np.testing.assert_allclose(kinesic.load(tmp_path / "a.pose").xy, expected, atol=1e-3)
     other = replace(tracks, timeline=replace(tracks.timeline, time=tracks.time * 2))
     with pytest.raises(kinesic.KinesicError, match="other frame times"):
-        corrections.corrected(other, edits)
+        Corrections.named(tmp_path / "talk.corrections.json", None).apply(other)
 
 
 def test_load_takes_what_a_format_lacks_from_its_keywords(tmp_path, tracks, clip):

@@ -16,7 +16,7 @@ from support.depth import SITTER, sitter_frames, write_folder
 from support.tracks import bodies, heads, standing
 
 import kinesic
-from kinesic.results.corrections import read_corrections
+from kinesic.results.corrections.file import read_corrections
 
 NAME, FRAMES = "<img src=x onerror=alert(1)>", 130
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -155,7 +155,7 @@ def test_a_part_is_shown_and_can_be_corrected(browser, clip, tmp_path, toy_model
         page.mouse.move(*on_page(page, (40, 200), SIZE), steps=2)
         page.mouse.up()
         expect(page.locator("#readout .chosen")).to_have_text("Right claw 21.00")
-    (edit,) = read_corrections(tmp_path / "c.json")
+    (edit,) = read_corrections(tmp_path / "c.json").edits
     assert edit.joints == ["right_claw_2"]
     np.testing.assert_allclose(edit.values[0, 0, :2], (40, 200), atol=1)
 

@@ -24,10 +24,16 @@ def command(
     """Personalise the default model to one person. Use the result with --model."""
     with needs_extra("train"):
         from kinesic.io.sources import existing_paths, open_footage
-        from kinesic.results.corrections import corrections_for
+        from kinesic.results.corrections.find import Corrections, files_beside
         from kinesic.training.adapt import adapt
 
-    labels = existing_paths(labels)[0] if labels else corrections_for(source)
+    if labels:
+        existing_paths(labels)
+    else:
+        own, notes = Corrections.read(files_beside(source), source).own_edits()
+        labels = next((file for file in own if not all(edit.undone for edit in own[file])), None)
+        for note in notes:
+            say(f"kinesic: {note}")
     if labels:
         say(f"Using the labels in {labels}")
     with (

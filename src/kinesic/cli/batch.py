@@ -99,6 +99,8 @@ def command(
     states = Counter(entry.state for entry in outcome.entries)
     counts = ", ".join(f"{count:,} {state}" for state, count in states.most_common()) or "No files"
     say(counts + (f" ({outcome.skipped:,} from before)" if outcome.skipped else ""))
+    if corrected := sum("corrections" in entry.figures for entry in outcome.entries):
+        say(f"{corrected:,} with corrections from the viewer")
     say(f"Wrote {batch.own_file('report', '.html')}")
     if states[manifest.FAILED] or states[manifest.DAMAGED]:
         raise typer.Exit(BAD_INPUT if states[manifest.FAILED] else DAMAGED)

@@ -8,17 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from kinesic.cli.terminal import progress_bar, say
-from kinesic.cli.tracking import finish, summary, with_corrections
+from kinesic.cli.tracking import finish, summary, tell_of_corrections
 from kinesic.core.channels import HEAD_POSITION, Channel
 from kinesic.core.errors import KinesicError
-from kinesic.io.depth.bags import BAG_SUFFIXES
 from kinesic.io.depth.sources import is_depth
-from kinesic.io.sources import VIDEO_SUFFIXES, existing_paths
+from kinesic.io.sources import existing_paths
 from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.job import Job
 from kinesic.parts.registry import PARTS, channels_of
-from kinesic.results.corrections import corrections_for
+from kinesic.results.corrections.edit import points_by_name
+from kinesic.results.corrections.find import Corrections, files_beside
+from kinesic.results.find_recording import corrections_files, find_recording, recording_beside
 from kinesic.results.formats.choose import holds_tracks, read_tracks
 from kinesic.results.formats.hints import ReadHints, peek_at
 from kinesic.results.tracks import Tracks
@@ -67,21 +68,7 @@ class Input:
     def recording(self) -> Path | None:
         if not self.is_saved:
             return self.source
-        stated = Path(self.as_tracked.metadata.source)
-        candidates = [self.named_recording, stated, self.source.parent / stated.name, self._beside]
-        return next((p for p in candidates if p and p.exists() and not holds_tracks(p)), None)
-
-    @cached_property
-    def _beside(self) -> Path | None:
-        stem, source = self.stem, self.source.resolve()
-        found = [
-            path
-            for path in source.parent.iterdir()
-            if path.stem == stem and not holds_tracks(path)
-            if path.suffix.lower() in VIDEO_SUFFIXES | BAG_SUFFIXES
-            or (path.is_dir() and not path.suffix)
-        ]
-        return found[0] if len(found) == 1 else None
+        return self.named_recording or find_recording(self.source, self.as_tracked.metadata)
 
     def job_for(self, recording: Path, fps: float | None) -> Job:
         source, options = (recording,), Options(person=self.person)
@@ -102,17 +89,29 @@ class Input:
         return tracks
 
     def _read(self) -> Tracks:
-        recording = self.named_recording or self._beside
+        recording = self.named_recording or recording_beside(self.source)
         hints = ReadHints(recording=recording, fps=self.fps, part_channels=channels_of(PARTS))
         return read_tracks(self.source, hints)
 
     @cached_property
-    def corrections(self) -> Path | None:
-        return self.named_corrections or corrections_for(self.source, self.recording or self.source)
+    def corrections_files(self) -> list[Path]:
+        if self.named_corrections:
+            return [self.named_corrections]
+        if not self.is_saved:
+            return files_beside(self.source)
+        return corrections_files(self.source, self.as_tracked.metadata, self.recording)
 
     @cached_property
     def tracks(self) -> Tracks:
-        return with_corrections(self.as_tracked, self.corrections)
+        if self.named_corrections:
+            corrections = Corrections.named(self.named_corrections, self.recording)
+        else:
+            corrections = Corrections.read(self.corrections_files, self.recording)
+        outcome = corrections.apply(self.as_tracked)
+        tell_of_corrections(outcome)
+        if self.recording:
+            return outcome.tracks.with_metadata(source=str(self.recording.absolute()))
+        return outcome.tracks
 
     def sized_tracks(self) -> Tracks:
         """With the size of the picture, if it can be known."""
@@ -121,4 +120,7 @@ class Input:
         return self.tracks.with_metadata(size=peek_at(self.footage).size)
 
     def finish(self, written: Sequence[Path]) -> None:
+        is_alone = self.is_saved and not (self.recording or self.corrections_files)
+        if is_alone and self.as_tracked.files is None and points_by_name(self.as_tracked):
+            say("No recording was found to look for corrections beside: pass --recording")
         finish(written, () if self.is_saved else self.tracks.damage, self.source)

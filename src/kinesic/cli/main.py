@@ -15,6 +15,7 @@ from kinesic import __version__
 from kinesic.cli.options import with_zero_value
 from kinesic.cli.terminal import BAD_INPUT, say
 from kinesic.core.errors import KinesicError
+from kinesic.io.globs import expanded
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -27,6 +28,7 @@ _COMMANDS = {
     "Use tracks": ("view", "annotate", "measure", "attention", "convert"),
     "Models": ("adapt", "label", "train", "export", "ensemble", "eval", "synth", "reproduce"),
 }
+_STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
 
 
 def _add_commands(asked: str) -> None:
@@ -63,12 +65,18 @@ def main() -> None:
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     # Being told to stop then removes unfinished files, as Ctrl-C does.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for stop in signal.Signals:
+        if stop.name in _STOP_SIGNALS and signal.getsignal(stop) != signal.SIG_IGN:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _add_commands("".join(sys.argv[1:2]))
-        app(with_zero_value(sys.argv[1:]), prog_name="kinesic")
+        arguments = with_zero_value(sys.argv[1:])
+        # Windows' shells expand no patterns. A batch does its own, and names its outputs by them.
+        if sys.platform == "win32" and arguments[:1] != ["batch"]:
+            arguments = expanded(arguments)
+        app(arguments, prog_name="kinesic")
     except (KinesicError, OSError) as error:
         say(f"kinesic: {error}")
         sys.exit(BAD_INPUT)

@@ -18,6 +18,7 @@ def command(
     events: Annotated[
         Path | None, Option(help="A row for each event. Default: beside it, with -events.")
     ] = None,
+    recording: shared.Recording = None,
     corrections: shared.Corrections = None,
     person: shared.Person = None,
     fps: shared.Fps = None,
@@ -30,7 +31,7 @@ def command(
     from kinesic.cli.inputs import Input
     from kinesic.io.table import check_table, save_table
 
-    given = Input(source, None, corrections, fps, person, model)
+    given = Input(source, recording, corrections, fps, person, model)
     frames = output or Path(f"{given.stem}-measures.csv")
     events = events or frames.with_name(f"{frames.stem.removesuffix('-measures')}-events.csv")
     if events.resolve() == frames.resolve():

@@ -15,7 +15,7 @@ from kinesic.jobs.outputs import MASKS, Output
 from kinesic.jobs.run import Watcher, run
 from kinesic.jobs.staging import staged
 from kinesic.jobs.storage import is_remote, location
-from kinesic.results.corrections import corrected, corrections_for, points_by_name, read_corrections
+from kinesic.results.corrections.find import Outcome
 from kinesic.results.formats.choose import format_named
 from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Progress
@@ -24,9 +24,9 @@ _MOST_FAULTS_SHOWN = 10
 
 
 class _Terminal(Watcher):
-    def __init__(self, origin: str | None, corrections: Path | None) -> None:
+    def __init__(self, origin: str | None) -> None:
         super().__init__(origin)
-        self.corrections, self.began, self.is_resumed = corrections, time.perf_counter(), False
+        self.began, self.is_resumed = time.perf_counter(), False
 
     def progress(self, name: str) -> AbstractContextManager[Progress | None]:
         return progress_bar(name)
@@ -37,7 +37,10 @@ class _Terminal(Watcher):
 
     def tracked(self, tracks: Tracks) -> Tracks:
         say(summary(tracks, None if self.is_resumed else time.perf_counter() - self.began))
-        return with_corrections(super().tracked(tracks), self.corrections)
+        return super().tracked(tracks)
+
+    def corrected(self, outcome: Outcome[Tracks]) -> None:
+        tell_of_corrections(outcome)
 
 
 def track_and_write(
@@ -53,9 +56,8 @@ def track_and_write(
     paths = list(map(location, names or ())) or [default_output(stem, format, job.channels)]
     outputs = [Output.named(path, format) for path in paths]
     outputs += [Output(masks, MASKS)] if masks else []
-    as_tracked = job.options.raw or job.options.stills or is_remote(source)
     with staged(job, outputs, overwrite) as local, local.job.open() as recordings:
-        watcher = _Terminal(local.origin, None if as_tracked else corrections_for(source))
+        watcher = _Terminal(local.origin)
         tracks = run(local.job, recordings, local.outputs, overwrite, watcher, ray)
     finish([output.path for output in outputs], tracks.damage, source)
     return tracks
@@ -65,12 +67,11 @@ def default_output(stem: str, format: str | None, channels: Sequence[Channel]) -
     return Path(stem + (format_named(format or "csv", channels).suffix or f"-{format}"))
 
 
-def with_corrections(tracks: Tracks, file: Path | None) -> Tracks:
-    if file is None or not points_by_name(tracks) or not (edits := read_corrections(file)):
-        return tracks
-    tracks = corrected(tracks, edits)
-    say(f"Applied the corrections in {file}")
-    return tracks
+def tell_of_corrections(outcome: Outcome[Tracks]) -> None:
+    for file in outcome.files:
+        say(f"Applied the corrections in {file}")
+    for note in outcome.notes:
+        say(f"kinesic: {note}")
 
 
 def summary(tracks: Tracks, seconds: float | None) -> str:

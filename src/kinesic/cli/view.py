@@ -25,7 +25,7 @@ def command(
     """Look at tracks on their recording, and correct them."""
     from kinesic.analysis.zones import Zones
     from kinesic.cli.inputs import Input
-    from kinesic.results.corrections import corrections_beside
+    from kinesic.viewer.edit_files import EditFiles
     from kinesic.viewer.footage import Footage
     from kinesic.viewer.server import serve
     from kinesic.viewer.session import Session
@@ -34,7 +34,7 @@ def command(
     tracks = given.as_tracked
     if tracks.files is not None:
         raise KinesicError("the viewer needs frames that have times: track without --stills")
-    file = corrections or given.corrections or corrections_beside(given.recording or source)
+    files = EditFiles(source, tracks.metadata, given.recording, corrections)
     with ExitStack() as stack:
         footage = None
         if given.recording:
@@ -45,7 +45,9 @@ def command(
             footage = stack.enter_context(Footage(job.open, tracks.time))
         else:
             say("There is no recording to show: pass --recording")
-        session = Session(source.resolve().name, tracks, file, Zones.read(zones))
+        session = Session(source.resolve().name, tracks, files, Zones.read(zones))
+        for note in session.outcome.notes:
+            say(f"kinesic: {note}")
         url, run = stack.enter_context(serve(session, footage, port))
         print(url, flush=True)
         say("Press Ctrl-C to stop")

@@ -4,43 +4,61 @@ import os
 import re
 import secrets
 import shutil
-import tempfile
+import socket
+import sys
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 from kinesic.core.errors import KinesicError
+
+_LOCK = ".lock"
 
 
 def check_output(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> None:
     """Raise a KinesicError if `path` cannot be written, or is one of `inputs`."""
     if path.is_dir():
         raise KinesicError(f"{path} is a folder: give a file name")
-    if not path.parent.is_dir():
-        raise KinesicError(f"the folder {path.parent} does not exist")
-    if not os.access(path.parent, os.W_OK):
-        raise KinesicError(f"the folder {path.parent} is not writable")
+    check_parent(path)
     if path.exists():
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise KinesicError(f"{path} is an input, and is never replaced")
         if not overwrite:
             raise KinesicError(f"{path} exists: pass --overwrite to replace it")
+        if sys.platform == "win32":
+            _check_not_in_use(path)
+
+
+def check_parent(path: Path) -> None:
+    if not path.parent.is_dir():
+        raise KinesicError(f"the folder {path.parent} does not exist")
+    if not os.access(path.parent, os.W_OK):
+        raise KinesicError(f"the folder {path.parent} is not writable")
+
+
+def _check_not_in_use(path: Path) -> None:
+    """Windows replaces no file that is open or read-only, and renames none that is open."""
+    if not os.access(path, os.W_OK):
+        raise KinesicError(f"{path} is read-only")
+    try:
+        path.rename(path)
+    except PermissionError as error:
+        raise KinesicError(f"{path} is open in another program: close it there") from error
 
 
 @contextmanager
 def atomic_output(path: Path, overwrite: bool, inputs: Iterable[Path] = ()) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which is renamed to `path` on success."""
     check_output(path, overwrite, inputs)
-    partial = path.absolute().with_name(f"{_prefix(path)}{secrets.token_hex(6)}{path.suffix}")
-    try:
+    with _temporary_beside(path, path.suffix) as partial:
         yield partial
         with open(partial, "r+b") as written:
             os.fsync(written.fileno())
         check_output(path, overwrite)
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def check_folder(path: Path, overwrite: bool, replaceable: str) -> None:
@@ -65,12 +83,12 @@ def atomic_folder(
     target = path.resolve()
     if any(source.resolve().is_relative_to(target) for source in inputs):
         raise KinesicError(f"{path} holds an input, and is never replaced")
-    with tempfile.TemporaryDirectory(prefix=_prefix(target), dir=target.parent) as scratch_dir:
-        (partial := Path(scratch_dir, "new")).mkdir()
+    with _temporary_beside(target) as scratch_dir:
+        (partial := scratch_dir / "new").mkdir(parents=True)
         yield partial
         check_folder(path, overwrite, replaceable)
         if target.exists():
-            target.rename(Path(scratch_dir, "old"))
+            target.rename(scratch_dir / "old")
         partial.rename(target)
 
 
@@ -82,7 +100,53 @@ def hidden_beside(path: Path, ending: str) -> Path:
 def remove_leftovers(path: Path) -> None:
     """Delete the temporary files of a killed writer. Nobody else may be writing `path`."""
     for partial in path.absolute().parent.glob(f"{_prefix(path)}*"):
-        shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)
+        _remove(partial)
+
+
+@contextmanager
+def _temporary_beside(path: Path, suffix: str = "") -> Iterator[Path]:
+    """A free name. While it is in use, a lock says that its writer is alive."""
+    folder, stem = path.absolute().parent, f"{_prefix(path)}{_host()}{secrets.token_hex(6)}"
+    _remove_abandoned(folder)
+    lock, partial = folder / f"{stem}{_LOCK}", folder / f"{stem}-new{suffix}"
+    try:
+        with open(lock, "wb") as held:
+            # Some network file systems have no locks. Nothing there is ever taken for abandoned.
+            with suppress(OSError):
+                _lock(held)
+            yield partial
+    finally:
+        _remove(partial)
+        lock.unlink(missing_ok=True)
+
+
+@cache
+def _remove_abandoned(folder: Path) -> None:
+    """Delete what killed writers left. Only this machine's, as others' locks may not show here."""
+    with suppress(OSError):
+        for lock in list(folder.glob(f".kinesic-*-{_host()}*{_LOCK}")):
+            with suppress(OSError):
+                with open(lock, "r+b") as file:
+                    _lock(file)
+                lock.unlink()
+                for partial in folder.glob(f"{lock.stem}-new*"):
+                    _remove(partial)
+
+
+def _lock(file: BinaryIO) -> None:
+    """Raise an OSError if somebody holds it. On Windows, an open file cannot be deleted anyway."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _remove(path: Path) -> None:
+    shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+
+def _host() -> str:
+    return f"{zlib.crc32(os.fsencode(socket.gethostname())):08x}"
 
 
 def _prefix(path: Path) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
+from kinesic.io.fingerprint import fingerprint_of
 from kinesic.io.frame_files import PictureFiles
 from kinesic.io.other_files import refuse_other_files
 from kinesic.io.pictures import PICTURE_SUFFIXES, UNREADABLE_SUFFIXES, files_in, natural_key
@@ -69,6 +70,23 @@ def open_footage(source: InputPaths, fps: float | None, stills: bool) -> Recordi
     return PictureFiles(root, files, frame_times(len(files), fps, stills))
 
 
+def footage_fingerprint(path: Path) -> str:
+    """Of a video, or of the frames in a folder."""
+    return fingerprint_of(files_in(path, _LISTED_SUFFIXES) if path.is_dir() else [path])
+
+
+def recordings_named_like(path: Path, folders: bool = True) -> list[Path]:
+    """What may be a recording beside `path`, and has its stem for a stem or for a name."""
+    folder = path.absolute().parent
+    return [
+        other
+        for other in (folder / name for name in os.listdir(folder) if name.startswith(path.stem))
+        if path.stem in (other.stem, other.name)
+        if other.suffix.lower() in VIDEO_SUFFIXES | BAG_SUFFIXES
+        or (folders and other.name == path.stem and other.is_dir())
+    ]
+
+
 def list_frames(
     paths: list[Path], suffixes: Collection[str], nested: bool
 ) -> tuple[Path, list[Path]]:
@@ -81,7 +99,12 @@ def list_frames(
         if found[0].suffix.lower() not in suffixes:
             raise KinesicError(f"{path} is no picture: give several pictures, or one recording")
         files += found
-    return paths[0] if len(paths) == 1 else Path(), files
+    if len(paths) == 1:
+        return paths[0], files
+    # Names end up in tracks, where an absolute one would tell who the user is.
+    if all(path.is_absolute() and path.anchor == paths[0].anchor for path in paths):
+        return Path(os.path.commonpath(paths)), files
+    return Path(), files
 
 
 def _why_no_frames(folder: Path, suffixes: Collection[str]) -> str:

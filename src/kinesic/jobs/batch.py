@@ -7,12 +7,13 @@ from pathlib import Path
 
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import remove_leftovers
+from kinesic.io.links import without_folders
 from kinesic.jobs import storage
 from kinesic.jobs.batch_task import FileTask, work
 from kinesic.jobs.corpus import Item, find_items
 from kinesic.jobs.job import Job
 from kinesic.jobs.journal import Journal
-from kinesic.jobs.manifest import DAMAGED, DONE, FAILED, WAITING, Entry, Manifest
+from kinesic.jobs.manifest import DAMAGED, DONE, FAILED, WAITING, EarlierNames, Entry, Manifest
 from kinesic.jobs.report import report_page
 from kinesic.jobs.stamps import content_of, digest_of
 from kinesic.jobs.workers import Lost, Workers
@@ -56,7 +57,8 @@ def run_batch(
             from kinesic.jobs.cluster import check_address
         check_address(batch.ray)
     suffix = format_named(batch.format, job.channels).suffix
-    items = find_items(given, job.kind, job.fps is not None, batch.folder)
+    earlier = EarlierNames(batch.folder, lambda source: storage.stamp(job.files_of(source)))
+    items = find_items(given, job.kind, job.fps is not None, batch.folder, earlier)
     items = [item for item in items if batch.shard is None or item.is_in_shard(*batch.shard)]
     settings = job.settings() | {"format": batch.format.lower()}
     with ExitStack() as stack:
@@ -105,22 +107,23 @@ def _plan(
         names.insert(0, earlier.output)
     output = next(name for name in names if taken.get(name.casefold(), item.name) == item.name)
     taken[output.casefold()] = item.name
-    entry = Entry(item.name, output, settings, thumbnail=f"thumbnails/{digest_of(item.name)}.jpg")
+    thumbnail = f"thumbnails/{digest_of(item.name)}.jpg"
+    entry = Entry(item.name, output, settings, thumbnail=thumbnail, folder=item.folder)
     try:
-        inputs = [item.source, *batch.job.files_beside(item.source)]
+        inputs = batch.job.files_of(item.source)
         entry.stamp = storage.stamp(inputs)
         with storage.remote_errors(batch.folder):
             exists = (batch.folder / output).exists()
     except (KinesicError, OSError) as error:
-        return replace(entry, state=FAILED, message=str(error))
+        return replace(entry, state=FAILED, message=without_folders(str(error), [item.source]))
     is_ours = False
     if exists and earlier and (earlier.output, earlier.settings) == (output, settings):
         is_ours = earlier.state == WAITING and earlier.stamp == entry.stamp
         if earlier.state in (DONE, DAMAGED) and _is_unchanged(earlier, entry, inputs):
-            earlier.stamp = entry.stamp
+            earlier.stamp, earlier.folder = entry.stamp, entry.folder
             return None
     if exists and not (is_ours or batch.overwrite):
-        why = f"{output} exists, from another input or other settings: pass --overwrite"
+        why = f"{output} exists, from other settings, input or corrections: pass --overwrite"
         entry = replace(entry, state=FAILED, message=why)
         # The record of how that output was made stays true.
         manifest.entries.setdefault(item.name, entry)
@@ -157,6 +160,8 @@ def _work_through(
     for task, result in Workers(work, count, batch.timeout).run(tasks, on_wait):
         if isinstance(result, Lost):
             result = replace(task.entry, state=FAILED, message=result.why)
+        # The report is made to be passed on.
+        result.message = without_folders(result.message, [*task.job.source, task.target])
         manifest.entries[result.file] = result
         finished += 1
         on_entry(result)

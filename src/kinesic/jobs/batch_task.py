@@ -20,6 +20,7 @@ from kinesic.jobs.run import Watcher, run
 from kinesic.jobs.staging import staged
 from kinesic.jobs.stamps import content_of
 from kinesic.jobs.workers import Heartbeat
+from kinesic.results.corrections.find import Outcome
 from kinesic.results.draw import draw_tracks
 from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Progress
@@ -36,18 +37,25 @@ class FileTask:
     overwrite: bool
     ray: str | None
 
+    @property
+    def target(self) -> Path:
+        return self.folder / self.entry.output
+
 
 class _HeartbeatWatcher(Watcher):
     def __init__(self, heartbeat: Heartbeat, origin: str | None) -> None:
         super().__init__(origin)
-        self.heartbeat = heartbeat
+        self.heartbeat, self.edits, self.notes = heartbeat, 0, list[str]()
+
+    def corrected(self, outcome: Outcome[Tracks]) -> None:
+        self.edits, self.notes = len(outcome.applied), outcome.notes
 
     def progress(self, name: str) -> AbstractContextManager[Progress]:
         return nullcontext(lambda done, total: self.heartbeat(done / total))
 
 
 def work(task: FileTask, heartbeat: Heartbeat) -> Entry:
-    entry, target = task.entry, task.folder / task.entry.output
+    entry, target = task.entry, task.target
     try:
         if not storage.is_remote(target):
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -55,7 +63,7 @@ def work(task: FileTask, heartbeat: Heartbeat) -> Entry:
             job, watcher = local.job, _HeartbeatWatcher(heartbeat, local.origin)
             with job.open() as recordings:
                 heartbeat(0)
-                content = content_of([job.source[0], *job.files_beside(job.source[0])])
+                content = content_of(job.files_of(job.source[0]))
                 tracks = run(job, recordings, local.outputs, task.overwrite, watcher, task.ray)
                 figures, picture = _review(recordings, tracks)
         if picture is not None:
@@ -63,7 +71,9 @@ def work(task: FileTask, heartbeat: Heartbeat) -> Entry:
     except Exception as error:
         is_plain = isinstance(error, KinesicError | OSError)
         return replace(entry, state=FAILED, message=str(error) if is_plain else repr(error))
-    state, message = (DAMAGED, "; ".join(tracks.damage[:3])) if tracks.damage else (DONE, "")
+    state = DAMAGED if tracks.damage else DONE
+    message = "; ".join([*tracks.damage[:3], *watcher.notes])
+    figures |= {"corrections": watcher.edits} if watcher.edits else {}
     return replace(entry, state=state, message=message, content=content, figures=figures)
 
 

@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from kinesic.body.estimators import AnyBodyEstimator, body_estimator
 from kinesic.body.track import track as track_bodies
 from kinesic.core.channels import BODY, Channel
+from kinesic.io.fingerprint import fingerprint_of
 from kinesic.io.sources import open_footage
 from kinesic.jobs.job import Job, Recordings
 from kinesic.models.model import ACCURATE, Model
 from kinesic.parts.part import Part
 from kinesic.parts.registry import channels_of
+from kinesic.results.corrections.find import Corrections, files_beside
 from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Progress
 
@@ -43,11 +46,19 @@ class BodyJob(Job):
     def track(self, recordings: Recordings, progress: Progress | None = None) -> Tracks:
         parts = self.open_parts()
         tracks = track_bodies(recordings[0], self.estimator(), self.options, progress)
+        if not self.options.stills:
+            tracks = tracks.with_metadata(fingerprint=fingerprint_of(recordings[0].input_files()))
         if not parts:
             return tracks
         from kinesic.parts.track import add_parts
 
         return add_parts(recordings[0], tracks, parts, self.options, progress)
+
+    def files_beside(self, source: Path) -> list[Path]:
+        return [] if self.options.raw or self.options.stills else files_beside(source)
+
+    def corrections(self) -> Corrections:
+        return Corrections.read(self.files_beside(self.source[0]), self.source[0])
 
     def models(self) -> dict[str, Model]:
         of_parts = {

@@ -1,21 +1,23 @@
 """Which recordings a batch is asked for, and where each one's tracks go."""
 
-import glob
-import itertools
 import os
-import re
 import zlib
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
 
 from kinesic.core.errors import KinesicError
 from kinesic.io.depth.bags import BAG_SUFFIXES
 from kinesic.io.depth.folder import DEPTH_SUFFIXES
+from kinesic.io.globs import is_pattern, matches_of
+from kinesic.io.links import home_folder
 from kinesic.io.pictures import PICTURE_SUFFIXES, natural_key
 from kinesic.io.sources import VIDEO_SUFFIXES
+from kinesic.jobs.naming import names_of
+from kinesic.jobs.stamps import digest_of
 from kinesic.jobs.storage import is_remote, location, remote_errors
 
 
@@ -42,58 +44,82 @@ class Item:
     """Its path from the top of the corpus."""
     stem: str
     """That of its output, from the output folder."""
+    folder: str
+    """A digest of the way from the output folder to its own, by which a later run knows it."""
 
     def is_in_shard(self, number: int, shards: int) -> bool:
         """By name alone, so that adding files moves no other to another shard."""
         return zlib.crc32(self.name.encode(errors="replace")) % shards == number
 
 
-def find_items(given: Sequence[str], kind: str, has_fps: bool, output: Path) -> list[Item]:
+def find_items(
+    given: Sequence[str],
+    kind: str,
+    has_fps: bool,
+    output: Path,
+    earlier_name: Callable[[Path, str], str | None] = lambda source, folder: None,
+) -> list[Item]:
     """`given` are folders, globs, recordings, or text files that list those."""
-    sources: dict[str, Path] = {}
-    tops, reader = [], _READERS[kind]
-    frame_folders = has_fps or reader.reads_depth
+    sources: dict[PurePath, Path] = {}
+    tops: dict[PurePath, PurePath] = {}
     for text, must_exist in _entries(given):
-        path = location(text)
+        path = location(os.path.expanduser(text))
         with remote_errors(path):
-            if path.is_dir():
-                found, top = list(_walk(path, reader, frame_folders, _key(output))), path
-            elif glob.has_magic(text) and not path.exists():
-                top = location(re.split(r"[*?\[]", text)[0].rpartition("/")[0] or ".")
-                pattern = text.removeprefix(str(top)).lstrip("/") if str(top) != "." else text
-                found = [
-                    p for p in top.glob(pattern) if p.suffix.lower() in reader.recording_suffixes
-                ]
-                found = [p for p in found if not p.name.startswith(".")]
-            elif path.exists() or not must_exist:
-                found, top = [path], path.parent
-            else:
-                raise KinesicError(f"{path} does not exist")
-        sources |= {_key(source): source for source in found}
-        tops.append(_key(top.parent if found == [top] else top))
+            top, found = _recordings_at(path, _READERS[kind], has_fps, _key(output))
+            if must_exist and found == [path] and not path.exists():
+                what = f"matches no {kind} recording" if is_pattern(path) else "does not exist"
+                raise KinesicError(f"{path} {what}")
+        top_key = _key(top).parent if top in found else _key(top)
+        for source in found:
+            key = _key(source)
+            sources[key] = source
+            tops[key] = min(top_key, tops.get(key, top_key), key=lambda own: len(own.parts))
     if not sources:
         raise KinesicError(f"there is no {kind} recording in {', '.join(given)}")
-    levels = zip(*(PurePosixPath(top).parts for top in tops), strict=False)
-    shared = len(list(itertools.takewhile(lambda parts: len(set(parts)) == 1, levels)))
-    names = {key: "/".join(PurePosixPath(key).parts[shared:]) for key in sources}
+    digests = {folder: _digest(folder, output) for folder in {key.parent for key in sources}}
+    earlier = {key: earlier_name(source, digests[key.parent]) for key, source in sources.items()}
+    names = names_of(tops, {key: name for key, name in earlier.items() if name}, home_folder())
     stems = Counter(_without_suffix(name).casefold() for name in names.values())
     items = [
         Item(
             sources[key],
             name,
             name if stems[_without_suffix(name).casefold()] > 1 else _without_suffix(name),
+            digests[key.parent],
         )
         for key, name in names.items()
     ]
     return sorted(items, key=lambda item: natural_key(item.name))
 
 
-def _key(path: Path) -> str:
-    return (
-        str(path).removeprefix("s3:/")
-        if is_remote(path)
-        else Path(os.path.abspath(path)).as_posix()
-    )
+def _recordings_at(
+    path: Path, reader: _Reader, has_fps: bool, output: PurePath
+) -> tuple[Path, list[Path]]:
+    """The folder that they are named from, and they. What leads to nothing is given back."""
+    frame_folders = has_fps or reader.reads_depth
+    if path.is_dir():
+        return path, list(_walk(path, reader, frame_folders, output))
+    if is_pattern(path):
+        top, matches = matches_of(path)
+        if found := list(_among(matches, reader, frame_folders, output)):
+            return top, found
+    return path.parent, [path]
+
+
+def _key(path: Path) -> PurePath:
+    if is_remote(path):
+        return PurePosixPath(str(path).removeprefix("s3:/"))
+    return Path(os.path.abspath(path))
+
+
+def _digest(folder: PurePath, output: Path) -> str:
+    """The same after both folders have been moved together."""
+    way = str(folder)
+    # Keys on S3 are no Paths.
+    if isinstance(folder, Path) and not is_remote(output):
+        with suppress(ValueError):  # On another drive.
+            way = os.path.relpath(folder, output)
+    return digest_of(PurePath(way).as_posix())
 
 
 def _without_suffix(name: str) -> str:
@@ -118,7 +144,7 @@ def _entries(given: Sequence[str]) -> Iterator[tuple[str, bool]]:
                 yield line if is_elsewhere else str(beside), False
 
 
-def _walk(folder: Path, reader: _Reader, frame_folders: bool, output: str) -> Iterator[Path]:
+def _walk(folder: Path, reader: _Reader, frame_folders: bool, output: PurePath) -> Iterator[Path]:
     visible = [path for path in folder.iterdir() if not path.name.startswith(".")]
     if not is_remote(folder):
         is_bag = reader.reads_depth and (folder / "metadata.yaml").is_file()
@@ -127,7 +153,13 @@ def _walk(folder: Path, reader: _Reader, frame_folders: bool, output: str) -> It
             yield folder
         if is_bag:
             return
-    for path in visible:
+    yield from _among(visible, reader, frame_folders, output)
+
+
+def _among(
+    paths: list[Path], reader: _Reader, frame_folders: bool, output: PurePath
+) -> Iterator[Path]:
+    for path in paths:
         if path.suffix.lower() in reader.recording_suffixes and not path.is_dir():
             yield path
         elif path.is_dir() and _key(path) != output and not _leads_back(path):

@@ -12,6 +12,7 @@ from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.recording import Recording
 from kinesic.core.version import __version__
 from kinesic.models.model import Model, ModelPath, model_file
+from kinesic.results.corrections.find import Corrections
 from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Options, Progress
 
@@ -56,6 +57,13 @@ class Job(ABC):
     def files_beside(self, source: Path) -> list[Path]:
         """Those that must be fetched with a recording, and that may change its result."""
         return []
+
+    def files_of(self, source: Path) -> list[Path]:
+        return [source, *self.files_beside(source)]
+
+    def corrections(self) -> Corrections:
+        """What the user has changed by hand in earlier tracks of this input."""
+        return Corrections()
 
     def input_files(self, recordings: Recordings) -> list[Path]:
         """Every file that the result depends on, but for those in `settings`."""

@@ -24,7 +24,7 @@ class Journal:
     def __init__(self, output: Path, key: str) -> None:
         """What was kept under another `key` is thrown away."""
         self.output, self.path = output, hidden_beside(output, ".work")
-        self._lock = threading.Lock()
+        self._lock, self._is_kept = threading.Lock(), False
         with self._errors():
             try:
                 self._open(f"{_VERSION} {key}".encode())
@@ -58,6 +58,10 @@ class Journal:
         with self._errors():
             self._write(key, stored.getvalue())
 
+    def keep(self) -> None:
+        """Say that the input was sound, so that the work outlives whatever goes wrong next."""
+        self._is_kept = True
+
     def _read(self, name: str) -> bytes | None:
         with self._lock:
             rows = self._database.execute("SELECT value FROM work WHERE name = ?", [ascii(name)])
@@ -87,7 +91,7 @@ class Journal:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         """Keep the work only if another try could succeed: after a kill, but not bad input."""
-        if kind is None or (issubclass(kind, KinesicError) and not self.resumed):
+        if kind is None or (issubclass(kind, KinesicError) and not (self.resumed or self._is_kept)):
             self._remove()
         else:
             self._database.close()

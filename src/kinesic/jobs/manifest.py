@@ -1,17 +1,22 @@
 """The record of a batch: what became of each file, and by which settings."""
 
 import json
+import re
 import time
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.version import check_version
 from kinesic.jobs import storage
 
-VERSION = 1
+VERSION = 2
+"""Version 1 lacks `folder`. A manifest that has none is still written as such."""
 WAITING, DONE, DAMAGED, FAILED = "waiting", "done", "damaged", "failed"
+_FILE_NAMES = r"manifest(-\d+-of-\d+)?\.json"
 _LEAST_SECONDS_APART = 2.0
 
 
@@ -27,6 +32,8 @@ class Entry:
     """Of the input: see `stamps`."""
     figures: dict[str, float] = field(default_factory=dict)
     thumbnail: str = ""
+    folder: str = ""
+    """Of the input: see `corpus.Item`."""
 
 
 class Manifest:
@@ -45,9 +52,11 @@ class Manifest:
 
     def save(self) -> None:
         began = time.monotonic()
-        lines = ",\n".join(json.dumps(asdict(entry)) for entry in self.entries.values())
+        entries = self.entries.values()
+        version = VERSION if any(entry.folder for entry in entries) else 1
+        lines = ",\n".join(json.dumps(_fields_of(entry)) for entry in entries)
         storage.write_bytes(
-            self.path, f'{{"version": {VERSION}, "files": [\n{lines}\n]}}\n'.encode()
+            self.path, f'{{"version": {version}, "files": [\n{lines}\n]}}\n'.encode()
         )
         now = time.monotonic()
         self._due = now + max(_LEAST_SECONDS_APART, 50 * (now - began))
@@ -55,3 +64,39 @@ class Manifest:
     def save_when_due(self) -> None:
         if time.monotonic() >= self._due:
             self.save()
+
+
+def _fields_of(entry: Entry) -> dict[str, Any]:
+    return {name: value for name, value in vars(entry).items() if value or name != "folder"}
+
+
+class EarlierNames:
+    """What the batches into an output folder, of any shard, have called their recordings."""
+
+    def __init__(self, output: Path, stamp_of: Callable[[Path], str]) -> None:
+        self._stamp_of = stamp_of
+        self._by_file: dict[tuple[str, str], str] = {}
+        self._by_folder: dict[str, PurePosixPath] = {}
+        self._by_stamp: dict[str, str] = {}
+        with storage.remote_errors(output):
+            files = sorted(output.glob("manifest*.json"))
+        for file in (file for file in files if re.fullmatch(_FILE_NAMES, file.name)):
+            for entry in Manifest(file).entries.values():
+                name = PurePosixPath(entry.file)
+                if PureWindowsPath(entry.file).anchor:
+                    continue  # From version 1 over two drives: it leads out of the output folder.
+                if entry.folder:
+                    self._by_file[entry.folder, name.name] = entry.file
+                    self._by_folder.setdefault(entry.folder, name.parent)
+                else:
+                    self._by_stamp[entry.stamp] = entry.file
+
+    def __call__(self, source: Path, folder: str) -> str | None:
+        """A new recording joins those from its folder."""
+        name = source.resolve().name if source.name in ("", "..") else source.name
+        if known := self._by_file.get((folder, name)):
+            return known
+        with suppress(KinesicError, OSError):
+            if self._by_stamp and (known := self._by_stamp.get(self._stamp_of(source))):
+                return known
+        return str(self._by_folder[folder] / name) if folder in self._by_folder else None

@@ -1,11 +1,9 @@
 """The joints that a user has placed: corrections from the viewer, or a table of labels."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from kinesic.core.channels import BODY
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
@@ -14,7 +12,8 @@ from kinesic.datasets.body_sets import load_body_set
 from kinesic.evaluate.body_predictions import read_predictions
 from kinesic.labelling.select import Labels, main_joints
 from kinesic.labelling.teacher import TeacherOutput, read_body_tracks
-from kinesic.results.corrections import corrected, read_corrections
+from kinesic.results.corrections.find import Corrections, files_beside
+from kinesic.results.views import BodyTracks
 
 
 def read_user_joints(
@@ -27,12 +26,7 @@ def read_user_joints(
     """
     xy = np.full((len(taught.tracks.frame), len(JOINTS), 2), np.nan)
     if file.name.lower().endswith("corrections.json"):
-        # Correct tracks that are infinite everywhere, so that untouched joints can be told apart.
-        joints = taught.tracks.series[BODY.name]
-        infinite = replace(joints, values=np.full_like(joints.values, np.inf))
-        blank = taught.tracks.with_series([infinite])
-        edited = corrected(blank, read_corrections(file)).xy[:, 0]
-        xy = np.where(np.isinf(edited), np.nan, np.where(np.isnan(edited), np.inf, edited))
+        xy = _corrected_joints(file, recording.path, taught.tracks)
     elif taught.tracks.files is None:
         xy = main_joints(read_body_tracks(file, recording))[0][taught.tracks.frame]
     elif file.suffix.lower() in (".json", ".mat"):
@@ -46,6 +40,19 @@ def read_user_joints(
     if np.isnan(xy).all():
         raise KinesicError(f"{file} labels the main person in no frame of {recording.path}")
     return xy
+
+
+def _corrected_joints(file: Path, recording: Path, tracks: BodyTracks) -> np.ndarray:
+    beside = files_beside(recording)
+    if file.absolute() in beside:
+        outcome = Corrections.read(beside, recording).apply(tracks)
+    else:
+        outcome = Corrections.named(file, recording).apply(tracks)
+    edited = outcome.tracks.xy[:, 0]
+    touched = np.zeros(edited.shape, bool)
+    for _, rows, points in outcome.applied:
+        touched[tracks.row_frame[rows]] |= np.isin(JOINTS, points)[:, None]
+    return np.where(touched, np.where(np.isnan(edited), np.inf, edited), np.nan)
 
 
 def merge_user_labels(taught: TeacherOutput, user_xy: np.ndarray) -> Labels:

@@ -8,7 +8,7 @@ from kinesic.analysis.doubt import doubtful_below
 from kinesic.core.camera import Camera
 from kinesic.core.channels import BODY, Channel, Points, Position, Rotation
 from kinesic.core.series import Series, points_among
-from kinesic.results.corrections import as_json
+from kinesic.results.corrections.file import as_json
 from kinesic.results.draw import axes_of
 from kinesic.results.tracks import Tracks
 

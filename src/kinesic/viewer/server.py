@@ -5,6 +5,7 @@ Every address begins with a secret. No request names a file, so none but the pag
 
 import json
 import logging
+import mimetypes
 import secrets
 import struct
 from collections.abc import Callable, Iterator
@@ -24,6 +25,7 @@ from kinesic.viewer.session import Session
 
 BLOCK = 128
 _BYTES = "application/octet-stream"
+_PAGE_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -50,6 +52,9 @@ def serve(
 
 def application(session: Session, footage: Footage | None, secret: str) -> Flask:
     root, frames = f"/{secret}", len(session.tracks.time)
+    # Python takes these from Windows' registry, where any program may have changed them.
+    for suffix, media_type in _PAGE_TYPES.items():
+        mimetypes.add_type(media_type, suffix)
     app = Flask(__name__, static_folder="page", static_url_path=f"{root}/page")
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=10_000)
 
@@ -83,8 +88,8 @@ def application(session: Session, footage: Footage | None, secret: str) -> Flask
             "block": BLOCK,
             "hasFootage": footage is not None,
             "sound": {"rate": SAMPLE_RATE, "seconds": SOUND_SECONDS},
-            "edits": len(session.edits),
-            "file": session.file.name,
+            "edits": len(session.outcome.applied),
+            "file": session.files.target.name,
         }
         return _with_numbers(description, np.array([tracks.time, tracks.frame], "<f8"))
 
@@ -120,7 +125,7 @@ def application(session: Session, footage: Footage | None, secret: str) -> Flask
                 session.undo()
         except (KeyError, IndexError, TypeError, ValueError, OverflowError):
             abort(400)
-        return jsonify(edits=len(session.edits))
+        return jsonify(edits=len(session.outcome.applied))
 
     return app
 

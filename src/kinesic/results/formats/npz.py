@@ -35,7 +35,7 @@ def write(tracks: Tracks, path: Path) -> None:
         )
         arrays |= zip(keys, (series.values, series.confidence, series.filled), strict=True)
         channels.append({"arrays": keys, "schema": schema_of(series.channel)})
-    header = {"version": VERSION, "files": tracks.files, "about": vars(tracks.metadata)}
+    header = {"version": VERSION, "files": tracks.files, "about": tracks.metadata.to_json(path)}
     write_archive(path, header | {"channels": channels}, arrays)
 
 
@@ -49,7 +49,7 @@ def read(path: Path, hints: ReadHints) -> Tracks:
             row_frame=arrays["row_frame"],
             row_person=arrays["row_person"],
             series={series.channel.name: series for series in _series_in(header, arrays)},
-            metadata=Metadata.from_json(header["about"]),
+            metadata=Metadata.from_json(header["about"], path),
         )
         _check_shapes(tracks)
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:

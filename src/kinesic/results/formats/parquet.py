@@ -19,7 +19,9 @@ def write(tracks: Tracks, path: Path) -> None:
 
     columns = {c.name: arrow.array(c.values, from_pandas=True) for c in columns_of(tracks)}
     channels = [{"schema": schema_of(channel)} for channel in tracks.channels]
-    header = json.dumps({"version": VERSION, "about": vars(tracks.metadata), "channels": channels})
+    header = json.dumps(
+        {"version": VERSION, "about": tracks.metadata.to_json(path), "channels": channels}
+    )
     with open(path, "wb") as file:
         parquet.write_table(arrow.table(columns, metadata={"kinesic": header}), file)
 
@@ -36,7 +38,7 @@ def read(path: Path, hints: ReadHints) -> Tracks:
         if stored := (table.schema.metadata or {}).get(b"kinesic"):
             header = json.loads(stored)
             check_version(header["version"], VERSION, path)
-            metadata = Metadata.from_json(header["about"])
+            metadata = Metadata.from_json(header["about"], path)
             channels = [channel_from(entry["schema"]) for entry in header.get("channels", ())]
         files = columns.pop("file").tolist() if "file" in columns else None
         return from_columns(columns, files, channels or hints.channels, metadata, path)

@@ -1,0 +1,1 @@
+"""What a user has corrected by hand, kept in files of its own."""
