@@ -54,3 +54,17 @@ def heads(time, angles, tilt=None):
 def performed(performance, rate):
     time = np.arange(0, performance.seconds, 1 / rate)
     return bodies(time, list(map(performance.joints, time)))
+
+
+def crowd(passers_by, frames_each=50):
+    """Person 0 stays. The others cross in turn, two at a time, and the first comes back last."""
+    count = (passers_by + 2) * frames_each // 2
+    xy = standing(count).astype(np.float32)
+    segments = [Segment(0, np.arange(count), [Series.measured(BODY, xy, 1 + 0 * xy[..., 0])])]
+    for turn in range(passers_by + 1):
+        own = xy[:frames_each] + np.arange(frames_each)[:, None, None] * (2, 0) + (0, turn)
+        frames = turn * frames_each // 2 + np.arange(frames_each)
+        joints = Series.measured(BODY, own, 1 + 0 * own[..., 0])
+        segments.append(Segment(1 + turn % passers_by, frames, [joints]))
+    metadata = Metadata("street.mp4", (640, 360), "m")
+    return BodyTracks.from_segments(timeline(np.arange(count) / 25), [BODY], segments, metadata)

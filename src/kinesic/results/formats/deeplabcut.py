@@ -6,12 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
+from kinesic.core.blocks import blocks
 from kinesic.core.errors import KinesicError
 from kinesic.core.series import points_among
 from kinesic.io.read_table import read_table
 from kinesic.io.table import Column, write_table
 from kinesic.results.formats.hints import ReadHints
-from kinesic.results.formats.points import match_names, matched_series, tracks_from_dense
+from kinesic.results.formats.points import (
+    match_names,
+    matched_series,
+    points_in_rows,
+    tracks_from_poses,
+)
+from kinesic.results.formats.ticks import exported_numbers
+from kinesic.results.slots import slots_for
 from kinesic.results.tracks import MOST_FRAMES, Tracks
 
 _COORDS = ("x", "y", "likelihood")
@@ -19,14 +27,16 @@ _COORDS = ("x", "y", "likelihood")
 
 def write(tracks: Tracks, path: Path) -> None:
     """Readers ignore the index, so every frame from the recording's first has a row."""
-    count, points = tracks.frame[-1] + 1, points_among(tracks.series.values())
+    numbers, slots = exported_numbers(tracks), slots_for(tracks)
+    count, points = numbers[-1] + 1, points_among(tracks.series.values())
     names = [name for channel, _ in points for name in channel.skeleton.names]
-    values = np.full((count, len(tracks.people), len(names), 3), np.nan, np.float32)
-    rows = tracks.frame[tracks.row_frame], np.searchsorted(tracks.people, tracks.row_person)
-    values[rows] = np.concatenate([series.xy_confidence() for _, series in points], axis=1)
-    cells = [("kinesic", f"person{p}", n, c) for p in tracks.people for n in names for c in _COORDS]
+    values = np.full((count, len(slots.names), len(names), 3), np.nan, np.float32)
+    for rows in blocks(len(slots.of_row)):
+        places = numbers[tracks.row_frame[rows]], slots.of_row[rows]
+        values[places] = points_in_rows(tracks, np.arange(rows.start, rows.stop))
+    cells = [("kinesic", slot, n, c) for slot in slots.names for n in names for c in _COORDS]
     above = list(zip(("scorer", "individuals", "bodyparts", "coords"), *cells, strict=True))
-    if len(tracks.people) == 1:
+    if len(slots.names) == 1:
         del above[1]
     columns = [
         Column(name, column, 3 if name == "likelihood" else 2)
@@ -60,11 +70,12 @@ def read(path: Path, hints: ReadHints) -> Tracks:
         [[[by_key.get((p, j, c), absent[c]) for c in _COORDS] for j in parts] for p in people]
     )
     points = points.transpose(3, 0, 1, 2)
-    dense = [
+    has_points = np.isfinite(points[..., 0]).any(axis=2)
+    (frame_index, person), points = np.nonzero(has_points), points[has_points]
+    poses = [
         matched_series(channel, matches, points[..., :2], points[..., 2])
         for channel in hints.point_channels
         if (matches := match_names(channel.skeleton.names, parts))
     ]
-    return tracks_from_dense(
-        frames, hints.times_of(frames, path), dense, hints.metadata(path), path
-    )
+    timeline = hints.timeline_of(frames, has_points.any(axis=1), path)
+    return tracks_from_poses(timeline, frame_index, person, poses, hints.metadata(path), path)

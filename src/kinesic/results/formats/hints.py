@@ -13,7 +13,11 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Recording
 from kinesic.core.warp import Size
 from kinesic.io.sources import frame_times, open_footage
+from kinesic.results.formats.ticks import numbers_with_lost
 from kinesic.results.metadata import Metadata
+from kinesic.results.timeline import Timeline
+
+_MOST_FRAMES_SHARE = 0.8
 
 
 def peek_at(recording: Path) -> Recording[Any]:
@@ -48,11 +52,36 @@ class ReadHints:
     def metadata(self, path: Path, size: Size = (0, 0)) -> Metadata:
         return Metadata(str((self.recording or path).absolute()), size, "")
 
-    def times_of(self, frames: np.ndarray, path: Path) -> np.ndarray:
+    def timeline_of(self, numbers: np.ndarray, is_seen: np.ndarray, path: Path) -> Timeline:
+        """For a file's rising frame numbers, and whether it has anybody in each."""
+        time = self.times_of(numbers, path, is_seen)
+        return Timeline(numbers, time.round(6), np.zeros(len(numbers), int))
+
+    def times_of(
+        self, numbers: np.ndarray, path: Path, is_seen: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Tools number the frames that they can decode. Ours may also keep lost ones, empty."""
         if self.fps is not None:
-            return frames / self.fps
+            return numbers / self.fps
         if self.opened is None or np.isnan(self.opened.times[0]):
             raise KinesicError(f"{path} has no times: pass --fps, or its --recording")
-        if frames.max() >= len(self.opened.times):
+        times, count = self.opened.times, numbers.max() + 1
+        # Decoding is slow, so a file that only ends early in a sound recording does without.
+        may_be_damaged = self.opened.faults or count > _MOST_FRAMES_SHARE * len(times)
+        if count != len(times) and may_be_damaged and self.opened.path.is_file():
+            times = self._decoded_times
+        counted = np.arange(len(times))
+        if is_seen is not None and count != len(times):
+            with_lost = numbers_with_lost(times)
+            if np.isin(numbers[is_seen], with_lost).all():
+                counted = with_lost
+        if count > counted[-1] + 1:
             raise KinesicError(f"{path} has more frames than {self.recording}")
-        return self.opened.times[frames]
+        return np.interp(numbers, counted, times)
+
+    @cached_property
+    def _decoded_times(self) -> np.ndarray:
+        """After lost packets, fewer frames can be decoded than the file lists."""
+        assert self.opened is not None
+        with self.opened as recording:
+            return np.array([frame.time for frame in recording.all_frames()])

@@ -10,8 +10,9 @@ import numpy as np
 
 from kinesic.core.channels import Points
 from kinesic.core.errors import KinesicError
-from kinesic.core.series import Series
+from kinesic.core.series import Series, points_among
 from kinesic.core.skeleton import Layout
+from kinesic.results.formats.identities import identify
 from kinesic.results.metadata import Metadata
 from kinesic.results.timeline import Timeline
 from kinesic.results.tracks import Segment, Tracks
@@ -78,16 +79,44 @@ def matched_series(
     return series
 
 
-def tracks_from_dense(
-    frames: np.ndarray, time: np.ndarray, dense: list[Series], metadata: Metadata, path: Path
+def tracks_from_poses(
+    timeline: Timeline,
+    frame_index: np.ndarray,
+    person: np.ndarray | None,
+    poses: list[Series],
+    metadata: Metadata,
+    path: Path,
 ) -> Tracks:
-    """`dense` has (frames, people) as its leading axes."""
-    if not dense:
+    """`poses` has (poses,) as its leading axis, in order of frames. Without `person`, link them."""
+    if not poses:
         raise KinesicError(f"{path} names none of our joints, such as left_wrist")
-    seen = np.any([series.is_seen for series in dense], axis=0)
-    segments = [
-        Segment(person, np.flatnonzero(rows), [series[rows, person] for series in dense])
-        for person, rows in enumerate(seen.T)
-    ]
-    timeline = Timeline(frames, time.round(6), np.zeros(len(frames), int))
-    return Tracks.from_segments(timeline, [series.channel for series in dense], segments, metadata)
+    seen = np.flatnonzero(np.any([series.is_seen for series in poses], axis=0))
+    if person is None:
+        person = identify(timeline.time, frame_index[seen], poses[0].values[seen, :, :2])
+    else:
+        person = person[seen]
+    order = np.argsort(person, kind="stable")
+    people, starts = np.unique(person[order], return_index=True)
+    segments = (
+        Segment(number, frame_index[rows], [series[rows] for series in poses])
+        for number, rows in zip(people.tolist(), np.split(seen[order], starts)[1:], strict=True)
+    )
+    return Tracks.from_segments(timeline, [series.channel for series in poses], segments, metadata)
+
+
+def listed_people(frame_index: np.ndarray, ids: np.ndarray) -> np.ndarray | None:
+    """A file's own ids as numbers from 0, unless they fail to tell a frame's people apart."""
+    pairs = np.unique(np.column_stack([frame_index, ids]), axis=0)
+    if (ids < 0).any() or len(pairs) < len(ids):
+        return None
+    return np.searchsorted(np.union1d(0, ids), ids)
+
+
+def points_in_rows(tracks: Tracks, rows: np.ndarray, axes: int = 2) -> np.ndarray:
+    """(*rows.shape, points, axes + 1) over all channels. A row of -1 is NaN, and a missing z 0."""
+    joined = []
+    for channel, series in points_among(tracks.series.values()):
+        values = series.values[rows][..., :axes]
+        depth = np.zeros((*values.shape[:-1], max(axes - len(channel.axes), 0)), np.float32)
+        joined.append(np.concatenate([values, depth, series.confidence[rows][..., None]], axis=-1))
+    return np.where(rows[..., None, None] < 0, np.nan, np.concatenate(joined, axis=-2))
