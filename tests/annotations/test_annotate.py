@@ -1,14 +1,18 @@
 """Read back with pympi-ling."""
 
+import shutil
+from pathlib import PurePosixPath, PureWindowsPath
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas
 import pympi
 import pytest
+from support.clips import demo_pictures, encode
 from support.commands import assert_refused, kinesic
-from support.tracks import performed
+from support.tracks import crowd, performed
 
+from kinesic.annotations import links
 from kinesic.synth.performance import Performance
 
 PERFORMANCE = Performance(1, 20)
@@ -29,6 +33,17 @@ def folder(tmp_path):
 
 def annotate(folder, *more):
     return kinesic("annotate", "talk.npz", "--recording", f"media/{VIDEO}", *more, cwd=folder)
+
+
+def panels(path):
+    root = ElementTree.parse(path).getroot()
+    count = int(root.findtext("pref[@key='TimeSeriesViewer.NumberOfPanels']/Int"))
+    keys = (f"prefList[@key='TimeSeriesViewer.Panel-{n + 1}']/String" for n in range(count))
+    return [[name.text for name in root.iterfind(key)] for key in keys]
+
+
+def first_nod(path):
+    return pympi.Eaf(path).get_annotation_data_for_tier("person0_nods")[0][0]
 
 
 def test_a_new_project_a_textgrid_and_a_table_agree(folder):
@@ -54,6 +69,7 @@ def test_a_new_project_a_textgrid_and_a_table_agree(folder):
     assert [pos.get("col") for pos in source.iter("pos")] == ["1", "2", "3"]
     lines = (folder / "out" / curves["RELATIVE_LINK_URL"]).read_text().splitlines()
     assert (len(lines), lines[0], lines[5]) == (500, "0.000,NaN,NaN,NaN", "0.200,0.000,0.000,0.000")
+    assert panels(folder / "out/a.pfsx") == [[track.get("name") for track in source.iter("track")]]
 
 
 def test_into_keeps_everything_of_the_users_project(folder):
@@ -78,9 +94,9 @@ def test_into_keeps_everything_of_the_users_project(folder):
     assert before.timeslots.items() <= both.timeslots.items()
     assert len(both.annotations) == sum(len(t[0]) + len(t[1]) for t in both.tiers.values())
     assert [m["RELATIVE_MEDIA_URL"] for m in both.media_descriptors] == [f"../media/{VIDEO}"]
-    first_nod = next(start for tier, _, start, _ in PERFORMANCE.events if tier == "nods")
+    nod = next(start for tier, _, start, _ in PERFORMANCE.events if tier == "nods")
     assert both.get_annotation_data_for_tier("person0_nods-2")[0][0] == pytest.approx(
-        1000 * first_nod - 1000, abs=80
+        1000 * nod - 1000, abs=80
     )
     assert_refused(annotate(folder, "--into", "own.eaf", "-o", "own.eaf", "--overwrite"), "input")
 
@@ -91,3 +107,117 @@ def test_nothing_is_replaced_or_half_written(folder):
     (folder / "bad.eaf").write_text("<a>")
     assert_refused(annotate(folder, "--into", "bad.eaf"), "not well-formed")
     assert [path.name for path in folder.glob("*.eaf")] == ["bad.eaf"]
+
+
+NOD = 1000 * next(start for tier, _, start, _ in PERFORMANCE.events if tier == "nods")
+
+
+@pytest.mark.parametrize("stated", [True, False])
+def test_annotations_are_on_the_medias_clock(tmp_path, stated):
+    """Tracks either state the offset, or lie beside a video that shows it."""
+    tracks = performed(PERFORMANCE, 25)
+    if stated:
+        tracks = tracks.with_metadata(media_offset=1.5)
+    else:
+        times = 1.5 + np.arange(10) / 25
+        encode(tmp_path / "talk.mp4", demo_pictures()[:10], times=times, sound=True)
+    tracks.save(tmp_path / "talk.csv")
+    kinesic("annotate", "talk.csv", "-o", "a.eaf", "-o", "a.TextGrid", cwd=tmp_path)
+    grid = pympi.TextGrid(tmp_path / "a.TextGrid")
+    start = next(start for start, _, text in grid.get_tier("person0_nods").get_intervals() if text)
+    assert first_nod(tmp_path / "a.eaf") == round(1000 * start) == pytest.approx(NOD + 1500, abs=80)
+    assert (grid.xmax, (tmp_path / "a_speed.csv").read_text()[:6]) == (21.5, "1.500,")
+
+
+def test_tracking_states_the_offset_and_annotating_a_video_uses_it(tmp_path):
+    encode(tmp_path / "a.mp4", demo_pictures()[:5], times=1.5 + np.arange(5) / 25, sound=True)
+    kinesic("annotate", "a.mp4", cwd=tmp_path)
+    assert (tmp_path / "a_speed.csv").read_text()[:6] == "1.500,"
+
+
+@pytest.mark.parametrize(
+    ("origins", "expected"),
+    [({"side.mp4": 200, "talk.mov": 1000}, 1000), ({"b.wav": 0, "camera.mp4": 700}, 700),
+     ({"a.mp4": 200, "b.mp4": 1000}, None)],
+)  # fmt: skip
+def test_into_honours_the_time_origin_of_a_video_that_is_elsewhere(tmp_path, origins, expected):
+    own = pympi.Eaf()
+    for name, origin in origins.items():
+        kind = "audio/x-wav" if name.endswith("wav") else "video/mp4"
+        own.add_linked_file(f"file:///elsewhere/{name}", mimetype=kind, time_origin=origin)
+    own.to_file(tmp_path / "own.eaf")
+    performed(PERFORMANCE, 25).save(tmp_path / "talk.csv")
+    result = kinesic("annotate", "talk.csv", "--into", "own.eaf", cwd=tmp_path)
+    if expected is None:
+        assert result.returncode == 1
+        assert "--recording" in result.stderr
+    else:
+        assert first_nod(tmp_path / "own-kinesic.eaf") == pytest.approx(NOD - expected, abs=80)
+        assert "-" not in (tmp_path / "own-kinesic_speed.csv").read_text()
+
+
+@pytest.mark.parametrize("form", ["file:/./", "file://./", "file:./", "./", "file:/../own/"])
+def test_the_relative_urls_of_old_projects(tmp_path, form):
+    (folder := tmp_path / "own").mkdir()
+    header = ElementTree.Element("HEADER")
+    link = ElementTree.SubElement(header, links.MEDIA, RELATIVE_MEDIA_URL=f"{form}a.wav")
+    links.relink(links.targets_of(header, folder), tmp_path)
+    assert link.get("RELATIVE_MEDIA_URL") == "./own/a.wav"
+
+
+def test_into_a_real_old_project(folder, shared):
+    shutil.copy(shared / "formats/turkish.eaf", folder)
+    annotate(folder, "--into", "turkish.eaf", "-o", "out/a.eaf")
+    media = ElementTree.parse(folder / "out/a.eaf").iter(links.MEDIA)
+    assert [m.get("RELATIVE_MEDIA_URL") for m in media] == ["../turkish.wav", f"../media/{VIDEO}"]
+
+
+@pytest.mark.parametrize(
+    ("path", "url"),
+    [
+        (PureWindowsPath(r"\\server\share\a b.mp4"), "file://server/share/a b.mp4"),
+        (PureWindowsPath(r"\\?\UNC\server\share\a.mp4"), "file://server/share/a.mp4"),
+        (PureWindowsPath(r"\\?\C:\a.mp4"), "file:///C:/a.mp4"),
+        (PureWindowsPath(r"C:\a.mp4"), "file:///C:/a.mp4"),
+        (PurePosixPath("/data/a.mp4"), "file:///data/a.mp4"),
+    ],
+)
+def test_absolute_urls(path, url):
+    assert links.url_of(path) == url
+
+
+def test_into_a_copied_study_keeps_its_side_files_and_links_the_copy(folder, tmp_path_factory):
+    annotate(folder, "-o", "own.eaf")
+    text = (folder / "own.eaf").read_text()
+    (folder / "own.eaf").write_text(text.replace('RELATIVE_LINK_URL="./own_tsconf.xml"', ""))
+    (folder / "own.eafcomment").write_text("<ColTimeList>mine</ColTimeList>")
+    zoom = '<pref key="TimeLineViewer.ZoomLevel"><Float>50.0</Float></pref></preferences>'
+    (folder / "own.pfsx").write_text(
+        (folder / "own.pfsx").read_text().replace("</preferences>", zoom)
+    )
+    copy = shutil.copytree(folder, tmp_path_factory.mktemp("copy") / "study")
+
+    kinesic("annotate", "talk.npz", "--into", "own.eaf", "-o", "out/a.eaf", cwd=copy)
+    project = pympi.Eaf(copy / "out/a.eaf")
+    assert [m["MEDIA_URL"] for m in project.media_descriptors] == [
+        links.url_of(copy / "media" / VIDEO)
+    ]
+    linked = [link["LINK_URL"] for link in project.linked_file_descriptors]
+    assert linked == [
+        links.url_of(copy / n) for n in ("out/a_speed.csv", "out/a_tsconf.xml", "own_speed.csv")
+    ]
+    sources = ElementTree.parse(copy / "out/a_tsconf.xml").findall("tracksource")
+    assert [source.get("source-url") for source in sources] == [linked[2], linked[0]]
+    names = [[track.get("name") for track in source.iter("track")] for source in sources]
+    assert panels(copy / "out/a.pfsx") == names == [names[0], [f"{n}-2" for n in names[0]]]
+    assert "50.0" in (copy / "out/a.pfsx").read_text()
+    assert (copy / "out/a.eafcomment").read_text() == "<ColTimeList>mine</ColTimeList>"
+
+
+def test_a_crowd_has_its_own_tiers_but_shares_curves(tmp_path):
+    crowd(30).save(tmp_path / "a.npz")
+    kinesic("annotate", "a.npz", cwd=tmp_path)
+    assert len(pympi.Eaf(tmp_path / "a.eaf").tiers) == 31 * len(TIERS)
+    curves = np.loadtxt(tmp_path / "a_speed.csv", delimiter=",")
+    assert curves.shape == (800, 1 + 4 * 3)
+    assert np.isfinite(curves[:, 1::3]).sum() == 800 + 31 * 50

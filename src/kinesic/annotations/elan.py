@@ -1,68 +1,100 @@
 """ELAN projects: a new one, or a copy of the user's own with our tiers added."""
 
 import itertools
-import mimetypes
-import os
 import re
+import shutil
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 import numpy as np
 
-from kinesic.annotations import time_series
+from kinesic.annotations import links, time_series
+from kinesic.annotations.links import FILE, MEDIA
+from kinesic.annotations.preferences import new_preferences, show_curves
 from kinesic.annotations.tiers import Curve, Tier
 from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_output
 
 _SCHEMA = "{http://www.w3.org/2001/XMLSchema-instance}noNamespaceSchemaLocation"
 _TYPE = "kinesic"
-_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_DESCRIPTION, _PREFERENCES, _COMMENTS = "_tsconf.xml", ".pfsx", ".eafcomment"
 
 
-def companions(path: Path) -> list[Path]:
-    """The curves and their description, which go beside a project."""
-    return [path.with_name(f"{path.stem}_speed.csv"), path.with_name(f"{path.stem}_tsconf.xml")]
+@dataclass(frozen=True)
+class Annotations:
+    """On the clock of the video."""
+
+    tiers: Sequence[Tier]
+    time: np.ndarray
+    curves: Sequence[Curve]
+
+
+def companions(path: Path, into: Path | None) -> list[Path]:
+    """What goes beside a project: the curves, their description, view settings, and comments."""
+    endings = ["_speed.csv", _DESCRIPTION, _PREFERENCES]
+    if into and into.with_suffix(_COMMENTS).is_file():
+        endings.append(_COMMENTS)
+    return [path.with_name(path.stem + ending) for ending in endings]
+
+
+def linked_video(project: Path, recording: Path) -> Path | None:
+    """The file that a project has for a recording that was not found, if it has just one."""
+    header = _header(read_project(project))
+    media = links.media_for(header, project.parent, recording, is_found=False)
+    if len(media) != 1 or links.is_sound(media[0]):
+        return None
+    target = links.targets_of(header, project.parent).get(media[0])
+    return target if target and target.is_file() else None
 
 
 def write_project(
     path: Path,
-    tiers: Sequence[Tier],
-    time: np.ndarray,
-    curves: Sequence[Curve],
+    annotations: Annotations,
     video: Path | None,
+    recording: Path,
     into: Path | None = None,
     overwrite: bool = False,
     inputs: Sequence[Path] = (),
 ) -> None:
+    """`recording` is what the tracks name as theirs, for when no `video` was found."""
     document = _new_document() if into is None else read_project(into)
-    header = document.find("HEADER")
-    assert header is not None
-    configuration = time_series.new_configuration()
+    header, folder = _header(document), (into or path).parent
+    media = links.media_for(header, folder, video or recording, is_found=video is not None)
+    origin, targets = links.time_origin(media), links.targets_of(header, folder)
+    configuration, preferences = _take_sources(header, targets), new_preferences()
     if into is not None:
-        inputs = [*inputs, into, *_linked(header, into.parent).values()]
-        configuration.extend(_take_sources(header, into.parent))
-        for link, target in _linked(header, into.parent).items():
-            link.set(_relative_key(link), _relative_url(target, path.parent))
-    origin = _link_video(header, video, path.parent) if video else 0.0
-    _add_tiers(document, tiers, origin)
-    table, description = companions(path)
-    for file, kind in ((table, "text/plain"), (description, "text/xml")):
-        link = Element("LINKED_FILE_DESCRIPTOR", LINK_URL=_url(file), MIME_TYPE=kind)
-        link.set("RELATIVE_LINK_URL", _relative_url(file, path.parent))
-        _insert_after(header, ("MEDIA_DESCRIPTOR", link.tag), [link])
-    time_series.add_source(configuration, _url(table), curves)
+        inputs = [*inputs, into, *targets.values()]
+        if (settings := into.with_suffix(_PREFERENCES)).is_file():
+            preferences = _read_xml(settings)
+    if video:
+        _link_video(header, video, media, targets, path.parent)
+    moved = links.relink(targets, path.parent)
+    for root in (header, configuration):
+        links.follow_moves(root, moved)
+    _add_tiers(document, annotations.tiers, origin / 1000)
+    files = [path, *companions(path, into)]
+    table = links.new_link(FILE, files[1], path.parent, "text/plain")
+    _insert_after(
+        header, (MEDIA,), [table, links.new_link(FILE, files[2], path.parent, "text/xml")]
+    )
+    _add_curves(configuration, preferences, links.url_in(table), annotations.curves)
     with ExitStack() as stack:
-        partials = [
-            stack.enter_context(atomic_output(file, overwrite, inputs))
-            for file in (path, table, description)
-        ]
+        partials = [stack.enter_context(atomic_output(file, overwrite, inputs)) for file in files]
         _write_xml(partials[0], document)
-        time_series.write_curves(partials[1], time - origin, curves)
+        time_series.write_curves(partials[1], annotations.time - origin / 1000, annotations.curves)
         _write_xml(partials[2], configuration)
+        _write_xml(partials[3], preferences)
+        if into and partials[4:]:
+            shutil.copyfile(into.with_suffix(_COMMENTS), partials[4])
+
+
+def _header(document: Element) -> Element:
+    return document.findall("HEADER")[0]
 
 
 def read_project(path: Path) -> Element:
@@ -97,58 +129,45 @@ def _new_document() -> Element:
     return document
 
 
-def _url(path: Path) -> str:
-    """ELAN writes and reads paths as they are, with no percent signs for spaces."""
-    return _checked("file:///" + Path(os.path.abspath(path)).as_posix().lstrip("/"))
-
-
-def _relative_url(path: Path, folder: Path) -> str:
-    if Path(os.path.abspath(path)).drive != Path(os.path.abspath(folder)).drive:
-        return _url(path)
-    relative = Path(os.path.relpath(path, folder)).as_posix()
-    return _checked(relative if relative.startswith("../") else f"./{relative}")
-
-
-def _checked(url: str) -> str:
-    if _NOT_IN_XML.search(url):
-        raise KinesicError(f"an ELAN project cannot link to {url!r}: rename it")
-    return url
-
-
-def _relative_key(link: Element) -> str:
-    return "RELATIVE_MEDIA_URL" if link.tag == "MEDIA_DESCRIPTOR" else "RELATIVE_LINK_URL"
-
-
-def _linked(header: Element, folder: Path) -> dict[Element, Path]:
-    """The links that have a relative path, and where it leads."""
-    urls = {link: link.get(_relative_key(link), "") for link in header}
-    return {link: folder / url.removeprefix("file:") for link, url in urls.items() if url}
-
-
-def _take_sources(header: Element, folder: Path) -> list[Element]:
+def _take_sources(header: Element, targets: dict[Element, Path]) -> Element:
     """ELAN reads one description of curves, so ours takes over what the project's own held."""
-    for link, target in _linked(header, folder).items():
-        if target.name.endswith("_tsconf.xml") and target.is_file():
+    configuration = time_series.new_configuration()
+    for link, target in targets.items():
+        if target.name.endswith(_DESCRIPTION) and target.is_file():
             header.remove(link)
-            return list(_read_xml(target))
-    return []
+            configuration.extend(_read_xml(target))
+            break
+    return configuration
 
 
-def _link_video(header: Element, video: Path, folder: Path) -> float:
-    """Gives the second of the video at which the project's time begins."""
-    for link in header.iterfind("MEDIA_DESCRIPTOR"):
-        name = re.split(r"[/\\]", link.get("MEDIA_URL", ""))[-1]
-        if video.name in (name, unquote(name)):
-            origin = link.get("TIME_ORIGIN", "0")
-            return int(origin) / 1000 if origin.lstrip("-").isdecimal() else 0.0
-    kind = mimetypes.guess_type(video.name)[0] or ""
-    link = Element("MEDIA_DESCRIPTOR", MEDIA_URL=_url(video))
-    link.set(
-        "MIME_TYPE", kind if kind in ("video/mp4", "video/mpeg", "video/quicktime") else "video/*"
-    )
-    link.set("RELATIVE_MEDIA_URL", _relative_url(video, folder))
-    _insert_after(header, (link.tag,), [link])
-    return 0.0
+def _link_video(
+    header: Element, video: Path, media: list[Element], targets: dict[Element, Path], folder: Path
+) -> None:
+    """Link the video, unless it is among `media`. One that is like it lends it its origin."""
+    for link in media:
+        target = targets.get(link, Path())
+        if links.is_same_file(target, video) or video.name in links.names_in(link):
+            if not target.is_file():
+                targets[link] = video
+            return
+    link = links.new_link(MEDIA, video, folder)
+    if origin := links.time_origin(media):
+        link.set("TIME_ORIGIN", str(origin))
+    _insert_after(header, (MEDIA,), [link])
+
+
+def _add_curves(
+    configuration: Element, preferences: Element, url: str, curves: Sequence[Curve]
+) -> None:
+    for earlier in configuration.findall("tracksource"):
+        if earlier.get("source-url") == url:
+            configuration.remove(earlier)
+    taken = {track.get("name") for track in configuration.iter("track")}
+    named, by_owner = {_free(curve.title, taken): curve for curve in curves}, defaultdict(list)
+    time_series.add_source(configuration, url, named)
+    for name, curve in named.items():
+        by_owner[curve.owner].append(name)
+    show_curves(preferences, list(by_owner.values()))
 
 
 def _add_tiers(document: Element, tiers: Sequence[Tier], origin: float) -> None:

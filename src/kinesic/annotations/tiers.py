@@ -1,7 +1,9 @@
 """Events as named tiers, and the curves that go beside them."""
 
 import math
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +12,8 @@ from kinesic.analysis.events import Event
 from kinesic.analysis.measures import events_of, speed_curves, tiers_of
 from kinesic.analysis.motion import Motion
 from kinesic.analysis.zones import Zones
+from kinesic.results.slots import slots_for
+from kinesic.results.tracks import Tracks
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,10 @@ class Tier:
     def title(self) -> str:
         return f"person{self.person}_{self.name}"
 
+    def later_by(self, seconds: float) -> "Tier":
+        events = [replace(e, start=e.start + seconds, end=e.end + seconds) for e in self.events]
+        return replace(self, events=events)
+
     def milliseconds(self, origin: float = 0.0) -> list[tuple[int, int, str]]:
         """The events that last, counted from `origin`."""
         spans = (
@@ -33,7 +41,8 @@ class Tier:
 
 @dataclass(frozen=True)
 class Curve:
-    person: int
+    owner: str
+    """A person, or a slot that several share."""
     name: str
     unit: str
     frames: np.ndarray
@@ -42,7 +51,7 @@ class Curve:
 
     @property
     def title(self) -> str:
-        return f"person{self.person}_{self.name}_speed"
+        return f"{self.owner}_{self.name}_speed"
 
     @property
     def highest(self) -> int:
@@ -60,7 +69,22 @@ def tiers_for(motion: Motion, zones: Zones) -> list[Tier]:
 
 
 def curves_for(motion: Motion) -> list[Curve]:
+    owner = f"person{motion.person}"
     return [
-        Curve(motion.person, name, speed.unit, motion.frames, motion.spread(speed.values))
+        Curve(owner, name, speed.unit, motion.frames, motion.spread(speed.values))
         for name, speed in speed_curves(motion).items()
     ]
+
+
+def curves_in_slots(tracks: Tracks, motions: Sequence[Motion]) -> list[Curve]:
+    """Everybody's curves, with those of a crowd joined into as many as are in view at once."""
+    by_row: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.empty(len(tracks.row_frame)))
+    for motion in motions:
+        for curve in curves_for(motion):
+            by_row[curve.name, curve.unit][tracks.rows_of(motion.person)] = curve.values
+    slots, curves = slots_for(tracks), []
+    for slot, owner in enumerate(slots.names):
+        rows = np.flatnonzero(slots.of_row == slot)
+        frames = tracks.row_frame[rows]
+        curves += [Curve(owner, *kind, frames, values[rows]) for kind, values in by_row.items()]
+    return curves

@@ -1,6 +1,6 @@
 """Curves for ELAN's time series viewer: a CSV file, and the XML that describes it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement
@@ -15,12 +15,12 @@ _ROWS_AT_ONCE = 2048
 
 
 def write_curves(path: Path, time: np.ndarray, curves: Sequence[Curve]) -> None:
-    """No header, and NaN for gaps, since ELAN reads an empty cell as 0."""
+    """No header, and NaN for gaps, since ELAN reads an empty cell as 0. No time is negative."""
     with open(path, "w", newline="") as file:
-        for first in range(0, len(time), _ROWS_AT_ONCE):
+        for first in range(np.searchsorted(time, -1e-6), len(time), _ROWS_AT_ONCE):
             index = np.arange(first, min(first + _ROWS_AT_ONCE, len(time)))
             block = np.full((len(index), 1 + len(curves)), np.nan)
-            block[:, 0] = time[index]
+            block[:, 0] = time[index].clip(0)
             for column, curve in enumerate(curves, 1):
                 covered = slice(*np.searchsorted(curve.frames, [first, first + len(index)]))
                 block[curve.frames[covered] - first, column] = curve.values[covered]
@@ -36,15 +36,13 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def add_source(configuration: Element, url: str, curves: Sequence[Curve]) -> None:
-    for earlier in configuration.findall("tracksource"):
-        if earlier.get("source-url") == url:
-            configuration.remove(earlier)
+def add_source(configuration: Element, url: str, curves: Mapping[str, Curve]) -> None:
+    """`curves` is by the names that they are to have."""
     settings = {"sample-type": "Discontinuous Rate", "source-url": url, "time-column": "0"}
     source = SubElement(configuration, "tracksource", settings)
     SubElement(source, "property", key="provider", value=_PROVIDER)
-    for column, curve in enumerate(curves, 1):
-        track = SubElement(source, "track", derivative="0", name=curve.title)
+    for column, (name, curve) in enumerate(curves.items(), 1):
+        track = SubElement(source, "track", derivative="0", name=name)
         SubElement(track, "property", key="detect-range", value="false")
         SubElement(SubElement(track, "sample-position"), "pos", col=str(column), row="0")
         SubElement(track, "description").text = curve.title.replace("_", " ")
