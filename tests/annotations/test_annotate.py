@@ -214,6 +214,15 @@ def test_into_a_copied_study_keeps_its_side_files_and_links_the_copy(folder, tmp
     assert (copy / "out/a.eafcomment").read_text() == "<ColTimeList>mine</ColTimeList>"
 
 
+def test_a_new_project_in_a_copied_study_links_the_copys_video(folder, tmp_path_factory):
+    source = str(folder / "media" / VIDEO)
+    performed(PERFORMANCE, 25).with_metadata(source=source).save(folder / "out/a.npz")
+    copy = shutil.copytree(folder, tmp_path_factory.mktemp("copy") / "study")
+    kinesic("annotate", "out/a.npz", cwd=copy)
+    (media,) = pympi.Eaf(copy / "a.eaf").media_descriptors
+    assert media["MEDIA_URL"] == links.url_of(copy / "media" / VIDEO)
+
+
 def test_a_crowd_has_its_own_tiers_but_shares_curves(tmp_path):
     crowd(30).save(tmp_path / "a.npz")
     kinesic("annotate", "a.npz", cwd=tmp_path)

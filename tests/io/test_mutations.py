@@ -59,8 +59,13 @@ def write_manifest(path):
     manifest.save()
 
 
+def write_project(path, into=None):
+    empty, video = elan.Annotations([], TRACKS.time, []), path.with_name("a.mp4")
+    elan.write_project(path, empty, video, video, into, overwrite=True)
+
+
 def add_to_project(path):
-    elan.write_project(path.with_name("b.eaf"), [], TRACKS.time, [], None, path, overwrite=True)
+    write_project(path.with_name("b.eaf"), path)
 
 
 def load(path):
@@ -82,7 +87,7 @@ READERS = {
         lambda path: write_corrections(path, [moved(TRACKS, 0, 1, "right_eye", (3, 4))]),
         lambda path: Corrections.named(path, None).apply(TRACKS),
     ),
-    "a.eaf": (lambda path: elan.write_project(path, [], TRACKS.time, [], None), add_to_project),
+    "a.eaf": (write_project, add_to_project),
     "zones.toml": (text('[[zone]]\nname = "road"\nyaw = [-9, 9]\nradius = 20\n'), Zones.read),
     "manifest.json": (write_manifest, Manifest),
     "a.bin": (lambda path: path.write_bytes(biwi_bytes(DEPTH)), read_depth_file),

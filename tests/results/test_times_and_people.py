@@ -11,6 +11,7 @@ from pose_format.numpy import NumPyPoseBody
 from pose_format.pose_header import PoseHeader, PoseHeaderComponent, PoseHeaderDimensions
 from pose_format.utils.openpose import load_openpose_directory
 from support.clips import demo_pictures, encode, read_all
+from support.commands import kinesic as command
 from support.tracks import bodies, crowd, standing
 
 import kinesic
@@ -51,9 +52,16 @@ def damaged(request, tmp_path_factory):
 
 
 def test_deeplabcuts_rows_count_the_lost_frames(tmp_path, damaged):
-    damaged[1].save(tmp_path / "a.csv", format="deeplabcut")
+    video, tracks = damaged
+    if video.suffix == ".ts":
+        # Our CSV says nothing of damage, but a transport stream shows it without being decoded.
+        tracks.save(tmp_path / "ours.csv")
+        options = "--recording", video, "--format", "deeplabcut", "-o", "a.csv"
+        command("convert", "ours.csv", *options, cwd=tmp_path)
+    else:
+        tracks.save(tmp_path / "a.csv", format="deeplabcut")
     nose = pandas.read_csv(tmp_path / "a.csv", header=[0, 1, 2]).iloc[:, 1]
-    assert (len(nose), nose.count()) == (150, len(damaged[1].time))
+    assert (len(nose), nose.count()) == (150, len(tracks.time))
     np.testing.assert_allclose(nose.dropna(), nose.dropna().index / 25)
 
 

@@ -22,6 +22,7 @@ from kinesic.results.corrections.find import Corrections, files_beside
 from kinesic.results.find_recording import corrections_files, find_recording, recording_beside
 from kinesic.results.formats.choose import holds_tracks, read_tracks
 from kinesic.results.formats.hints import ReadHints, peek_at
+from kinesic.results.metadata import describe_faults
 from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Options
 
@@ -114,10 +115,11 @@ class Input:
         return outcome.tracks
 
     def sized_tracks(self) -> Tracks:
-        """With the size of the picture, if it can be known."""
+        """With the size of the picture and the recording's damage, if those can be known."""
         if min(self.tracks.metadata.size) or self.footage is None:
             return self.tracks
-        return self.tracks.with_metadata(size=peek_at(self.footage).size)
+        opened = peek_at(self.footage)
+        return self.tracks.with_metadata(size=opened.size, damage=describe_faults(opened.faults))
 
     def finish(self, written: Sequence[Path]) -> None:
         is_alone = self.is_saved and not (self.recording or self.corrections_files)

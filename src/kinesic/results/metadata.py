@@ -32,7 +32,7 @@ class Metadata:
 
     @classmethod
     def of(cls, recording: Recording[Any], model: str, faults: list[Fault]) -> "Metadata":
-        damage = _without_folders(_describe(faults), recording.path)
+        damage = _without_folders(describe_faults(faults), recording.path)
         source, offset = str(recording.path.absolute()), round(recording.media_offset, 6)
         return cls(source, recording.size, model, damage, media_offset=offset)
 
@@ -76,7 +76,7 @@ def _without_folders(damage: tuple[str, ...], recording: Path) -> tuple[str, ...
     return tuple(without_folders(line, [recording]) for line in damage)
 
 
-def _describe(faults: list[Fault]) -> tuple[str, ...]:
+def describe_faults(faults: list[Fault]) -> tuple[str, ...]:
     """One line for each kind of fault in each damaged stretch."""
     stretches: list[tuple[str, float, float]] = []
     for fault in sorted(faults, key=lambda fault: (fault.what, fault.time)):
