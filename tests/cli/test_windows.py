@@ -28,7 +28,8 @@ def test_a_batch_over_two_drives_writes_only_into_its_folder(tmp_path):
         assert result.returncode == 0, result.stderr
         for video in videos:
             assert os.listdir(video.parent) == ["a.mp4"]
-            assert (tmp_path / "out" / video.drive[0] / "a.csv").is_file()
+            drive = "home" if video.is_relative_to(Path.home()) else video.drive[0]
+            assert (tmp_path / "out" / drive / "a.csv").is_file()
 
 
 def test_patterns_are_expanded(tmp_path):

@@ -68,6 +68,11 @@ def study(folder, tracks="talk.npz", video="talk.mp4", content=b"first"):
     return tracks, video
 
 
+def move_home(monkeypatch, folder):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(folder))
+
+
 def edit(*given):
     session = view(*given)
     session.swap(1, 4, 8)
@@ -220,6 +225,8 @@ def test_a_copy_of_a_study_is_edited_in_the_copy(tmp_path, is_absolute):
     edit(copy / "tracks/a.npz")
     assert list(tmp_path.rglob("*.json")) == [copy / "videos/talk.corrections.json"]
     assert_holds(kinesic.load(copy / "tracks/a.npz"), with_wrist(people()))
+    assert command("annotate", "tracks/a.npz", cwd=copy).returncode == 0
+    assert "backups/copy/videos/talk.mp4" in (copy / "a.eaf").read_text("utf-8")
 
 
 @pytest.mark.parametrize("name", ["a.npz", "a.parquet"])
@@ -227,8 +234,7 @@ def test_saved_tracks_name_no_folder_and_no_user(tmp_path, monkeypatch, name):
     if name.endswith("parquet"):
         pytest.importorskip("pyarrow")
     (frames := tmp_path / "someone/frames").mkdir(parents=True)
-    for variable in ("HOME", "USERPROFILE"):
-        monkeypatch.setenv(variable, str(frames.parent))
+    move_home(monkeypatch, frames.parent)
     encode(frames / "0.png", demo_pictures()[:1], "png", "rgb24", container="image2pipe")
     (frames / "1.png").write_text("broken")
     with pytest.warns(kinesic.DamagedRecordingWarning):
@@ -239,7 +245,8 @@ def test_saved_tracks_name_no_folder_and_no_user(tmp_path, monkeypatch, name):
     assert (read, read.files, read.metadata.source) == (tracks, ("0.png", "1.png"), str(frames))
 
 
-def test_links_are_relative_and_lead_back(tmp_path):
+def test_links_are_relative_and_lead_back(tmp_path, monkeypatch):
+    move_home(monkeypatch, tmp_path / "me")
     video = tmp_path / "study/videos/a.mp4"
     assert link_to(video, tmp_path / "study/tracks") == "../videos/a.mp4"
     assert follow_link("../videos/a.mp4", tmp_path / "study/tracks") == video
