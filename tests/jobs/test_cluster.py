@@ -15,6 +15,7 @@ import psutil
 import pytest
 from support.clips import demo_pictures, encode
 from support.commands import assert_refused, kinesic, needs, start
+from support.corrections import view
 from support.depth import LENS, RATE, sitter_frames, write_folder
 from support.isolated import isolated
 from support.toy_part import Toy
@@ -152,3 +153,18 @@ def test_every_stage_of_heads_and_parts_runs_on_the_cluster(clip, tmp_path, toy_
             output = Output(tmp_path / f"{job.kind}.npz")
             assert run(job, recordings, [output], False, Watcher(), ADDRESS) == local
         assert local.row_is_seen.all()
+
+
+@isolated
+def test_a_glob_on_s3_finds_recordings_and_their_corrections(tmp_path):
+    start_s3(tmp_path / "s3")
+    view(encode(tmp_path / "a.mp4", demo_pictures()[:4])).move(0, 2, 0, (123, 45))
+    wait_until(lambda: answers(S3_PORT), "the S3 server")
+    bucket = location("s3://corpus")
+    bucket.fs.mkdir("corpus")
+    for name in ("a.mp4", "a.corrections.json"):
+        (bucket / "in/day 1" / name).write_bytes((tmp_path / name).read_bytes())
+    batch = "batch", "body", "s3://corpus/in/**/*.mp4", "-o", "s3://corpus/out"
+    assert "1 with corrections" in (first := kinesic(*batch)).stderr, first.stderr
+    assert ",123.00,45.00,1.000," in (bucket / "out/day 1/a.csv").read_text()
+    assert "(1 from before)" in kinesic(*batch).stderr

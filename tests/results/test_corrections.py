@@ -229,6 +229,14 @@ def test_a_copy_of_a_study_is_edited_in_the_copy(tmp_path, is_absolute):
     assert "backups/copy/videos/talk.mp4" in (copy / "a.eaf").read_text("utf-8")
 
 
+def test_a_nearer_namesake_is_not_taken_for_the_recording(tmp_path):
+    for folder in ("frames/take", "out/take"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "0.png").write_text(folder)
+    bodies(TIME, *people(), source=str(tmp_path / "frames/take")).save(tmp_path / "out/a.npz")
+    assert view(tmp_path / "out/a.npz").files.target == tmp_path / "frames/take.corrections.json"
+
+
 @pytest.mark.parametrize("name", ["a.npz", "a.parquet"])
 def test_saved_tracks_name_no_folder_and_no_user(tmp_path, monkeypatch, name):
     if name.endswith("parquet"):

@@ -21,17 +21,15 @@ def recording_beside(tracks_file: Path) -> Path | None:
 def find_recording(tracks_file: Path, metadata: Metadata) -> Path | None:
     stated, folder = Path(metadata.source), tracks_file.resolve().parent
     links = (read_corrections(file).recording for file in files_beside(tracks_file))
-    if expected := metadata.fingerprint:
+    if metadata.fingerprint:
         near = chain([stated], links, _near(stated, folder), _namesakes(tracks_file))
     else:
         # Version 1 stored absolute paths, which in a copy of a study lead to the original.
         # A CSV's recording is only a guess by its name, and so comes after a link.
-        if metadata.model and os.path.isfile(stated):
-            expected = footage_fingerprint(stated)
         near = chain(links, _near(stated, folder), [stated, recording_beside(tracks_file)])
     # Unlike a Path, os.path does not raise in a folder of somebody else's.
     existing = (path for path in near if path and os.path.exists(path) and not holds_tracks(path))
-    return next((p for p in existing if not expected or footage_fingerprint(p) == expected), None)
+    return next((path for path in existing if _may_be_it(path, metadata)), None)
 
 
 def corrections_files(tracks_file: Path, metadata: Metadata, recording: Path | None) -> list[Path]:
@@ -39,6 +37,19 @@ def corrections_files(tracks_file: Path, metadata: Metadata, recording: Path | N
     stated = Path(metadata.source)
     is_in_reach = os.path.isdir(stated.parent) and os.access(stated.parent, os.X_OK)
     return files_beside(tracks_file, recording or (stated if is_in_reach else None))
+
+
+def _may_be_it(path: Path, metadata: Metadata) -> bool:
+    """Tracks with no fingerprint go by that of the recording that they name, if it is there."""
+    stated = Path(metadata.source)
+    try:
+        if metadata.fingerprint:
+            return footage_fingerprint(path) == metadata.fingerprint
+        if path == stated or not (metadata.model and os.path.exists(stated)):
+            return True
+        return footage_fingerprint(path) == footage_fingerprint(stated)
+    except OSError:
+        return False
 
 
 def _namesakes(tracks_file: Path) -> list[Path]:
