@@ -109,9 +109,9 @@ def video_inputs(setup):
     minute = setup.data / "video/val/one_minute.mp4"
     still = footage.noisy_still(minute, setup.scratch / "still.mp4")
     for number, (name, video) in enumerate(INPUTS.items()):
-        own = {"data": sets, "schedule": schedule, "video": Video(**video), "teacher": None}
+        own = {"data": sets, "schedule": schedule, "video": Video(**video)}
         recipe, folder = (
-            Checkpoint.read(start).recipe.model_copy(update=own),
+            Checkpoint.read(start).recipe.for_fine_tuning(**own),
             setup.scratch / str(number),
         )
         list(train(recipe, setup.scratch, folder, start_from=start, check_examples=0))

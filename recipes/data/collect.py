@@ -68,6 +68,10 @@ PICTURE_FOLDERS = {
     "unscreened/things": Files(
         "ajschumacher/imagen", "2e871895", rf"imagen/n\d+_\d+_(?!({WORN_OR_HELD})\.).*jpg"
     ),
+    "unscreened/imagenet": Files("EliSchwartz/imagenet-sample-images", "bc69043", r".*JPEG"),
+    "unscreened/pets": Files(
+        "chanakya2734/Image-classification-using-CNN", "bf746c6", r".*/training_set/.*[02468]\.jpg"
+    ),
     "people/actions": Files(
         "umareddy123/Human_activity_recognition", "520a0158", r"(train|test)/.*jpg"
     ),

@@ -12,8 +12,9 @@ from support.sets import write_coco
 from kinesic import KinesicError
 from kinesic.core.skeleton import NOSE, WRISTS
 from kinesic.datasets.figures import draw_figures
-from kinesic.models.model import WEIGHTS
+from kinesic.models.model import WEIGHTS, Model
 from kinesic.training.engine.batches import batches
+from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.ranks import Rank
 from kinesic.training.engine.recipe import Mining, Recipe, Schedule, TrainingSet
 from kinesic.training.tasks.registry import task_for
@@ -74,8 +75,8 @@ def test_labels_and_guesses_follow_the_picture_when_a_batch_is_varied(tmp_path):
 
 def test_a_mirrored_finder_tile_points_at_the_mirrored_chin(tmp_path):
     def chins(batch):
-        x = torch.arange(8) * 8 + 3.5 + batch["marks"][:, 0] * 24 * batch["marks"][:, 2].exp()
-        return (x * batch["near"]).sum(dim=(1, 2)) / batch["near"].sum(dim=(1, 2))
+        x = torch.arange(8) * 8 + 3.5 + batch["boxes"][:, 0] * 24 * batch["boxes"][:, 2].exp()
+        return (x * batch["heat"]).sum(dim=(1, 2)) / batch["heat"].sum(dim=(1, 2))
 
     task = task_of(tmp_path, FIGURES, task="body-finder")
     batch = tensors(task.batch([], 40, held_out=True))
@@ -133,3 +134,12 @@ def test_people_with_a_wrong_wrist_are_drawn_more_often(tmp_path):
     rng = np.random.default_rng(0)
     drawn = Counter(task.examples.pool.draw(rng).picture.source.stem for _ in range(900))
     assert drawn["0"] > 1.7 * drawn["1"]
+
+
+def test_the_verifier_is_shown_people_and_others_as_the_shipped_one_knows_them(tmp_path):
+    shipped = Checkpoint.read(WEIGHTS / "body-verifier.safetensors").recipe
+    task = task_for(shipped.for_fine_tuning(data=[FIGURES]), tmp_path)
+    batch = task.batch([0], 60)
+    assert 0.25 < batch["person"].mean() < 0.65
+    figures = task.figures([Model.open("body-verifier")(batch["pixels"])["person"]], batch)
+    assert min(figures.values()) > 85

@@ -53,16 +53,23 @@ def test_a_plan_makes_every_model_and_goes_on_where_it_stopped(tmp_path):
     assert_refused(kinesic("train", "all.toml", cwd=tmp_path), "needs `export`")
 
 
-def test_a_network_that_starts_from_an_exported_model_gives_its_answers(tmp_path):
-    shipped = Checkpoint.read(WEIGHTS / "body-pose.safetensors").recipe
-    task = task_for(shipped.model_copy(update={"data": [TrainingSet(drawn_figures=8)]}), tmp_path)
+def started_from_onnx(task_name, folder):
+    """The answers of the shipped model, and of a network that has taken its weights."""
+    shipped = Checkpoint.read(WEIGHTS / f"{task_name}.safetensors").recipe
+    task = task_for(shipped.for_fine_tuning(data=[TrainingSet(drawn_figures=8)]), folder)
     network, pixels = task.network(), task.batch([], 8, held_out=True)["pixels"]
-    take_weights(network, WEIGHTS / "body-pose.onnx", lambda: torch.from_numpy(pixels))
-    apart = np.abs(predictions(network, pixels)[0] - Model.open("body-pose")(pixels)["joints"])
+    take_weights(network, WEIGHTS / f"{task_name}.onnx", lambda: torch.from_numpy(pixels))
+    return Model.open(task_name)(pixels)[network.outputs[0]], predictions(network, pixels)[0]
+
+
+def test_a_network_that_starts_from_an_exported_model_gives_its_answers(tmp_path):
+    apart = np.abs(np.subtract(*started_from_onnx("body-pose", tmp_path)))
     assert np.median(apart[..., :2]) < 0.3
     assert np.median(apart[..., 2]) < 0.02
+    exported, taken = started_from_onnx("body-finder", tmp_path)
+    assert np.corrcoef(exported[:, 0].ravel(), taken[:, 0].ravel())[0, 1] > 0.98
     with pytest.raises(KinesicError, match="does not exist"):
-        take_weights(network, tmp_path / "lost.onnx", lambda: torch.from_numpy(pixels))
+        take_weights(torch.nn.Identity(), tmp_path / "lost.onnx", lambda: torch.zeros(1))
 
 
 @pytest.mark.slow

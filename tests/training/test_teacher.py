@@ -15,7 +15,7 @@ from kinesic.training.engine.migration import from_version_1
 from kinesic.training.engine.optimiser import optimisers_for
 from kinesic.training.engine.recipe import NetworkShape, Recipe, Schedule, TrainingSet
 from kinesic.training.tasks.body.pose_network import Maps, PoseNetwork
-from kinesic.training.tasks.body.teacher import Teacher
+from kinesic.training.tasks.body.teacher import PoseTeacher
 from kinesic.training.tasks.registry import task_for
 
 DINO = "facebook/dinov2-small"
@@ -77,7 +77,7 @@ def test_a_transformers_first_block_learns_most_slowly(tmp_path):
 @pytest.mark.parametrize("pixels", [128, 224])
 def test_guesses_are_in_the_pupils_own_pixels(tmp_path, pixels):
     batch = task_for(recipe(pixels=pixels), tmp_path).batch([0], 16, held_out=True)
-    teacher = Teacher(SHIPPED, torch.device("cpu"), torch.float32)
+    teacher = PoseTeacher(SHIPPED, torch.device("cpu"), torch.float32)
     answer = teacher(torch.from_numpy(batch["pixels"]))
     xy = (answer["guesses"] @ answer["guess_chances"][..., None])[..., 0].numpy()
     misses = ((xy - batch["xy"]) / batch["width"][:, None, None])[:, SEVEN]
@@ -112,7 +112,8 @@ def test_a_teacher_changes_what_is_learnt(tmp_path):
 
 def test_workers_make_the_same_batches(tmp_path):
     for workers in (0, 2):
-        list(train(recipe(6), tmp_path, tmp_path / str(workers), workers=workers, check_examples=0))
+        plan = recipe(6, teacher=str(SHIPPED))
+        list(train(plan, tmp_path, tmp_path / str(workers), workers=workers, check_examples=0))
     alone, helped = (Checkpoint.read(tmp_path / run).tensors for run in "02")
     assert all(torch.equal(value, helped[name]) for name, value in alone.items())
 

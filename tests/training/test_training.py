@@ -96,7 +96,9 @@ def test_a_recipe_takes_from_its_base_what_it_does_not_say(tmp_path):
     (tmp_path / "mine.toml").write_text('base = "tiny.toml"\nspan = 3\nschedule = { steps = 2 }')
     own = {"span": 3, "schedule": Schedule(steps=2)}
     assert Recipe.read(tmp_path / "mine.toml") == base.model_copy(update=own)
-    for name, cause in (("mine.toml", "has a base itself"), ("lost.toml", "lost.toml")):
+    (tmp_path / "third.toml").write_text('base = "mine.toml"')
+    assert Recipe.read(tmp_path / "third.toml") == Recipe.read(tmp_path / "mine.toml")
+    for name, cause in (("third.toml", "its own base"), ("lost.toml", "lost.toml")):
         (tmp_path / "third.toml").write_text(f'base = "{name}"')
         assert_refused(kinesic("train", "third.toml", cwd=tmp_path), cause)
 

@@ -33,7 +33,7 @@ def recipe_with(**video):
     shipped = Checkpoint.read(WEIGHTS / "body-pose.safetensors").recipe
     schedule = Schedule(steps=2, batch=4, rate=1e-5, keep_statistics=True)
     own = {"schedule": schedule, "data": [TrainingSet(path="set")], "video": Video(**video)}
-    return shipped.model_copy(update=own | {"teacher": None})
+    return shipped.for_fine_tuning(**own)
 
 
 def test_neighbours_reach_across_chunks_and_repeat_at_the_ends(clip):

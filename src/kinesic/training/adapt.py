@@ -66,15 +66,15 @@ def adapt(
 ) -> list[Check]:
     check_output(output, overwrite, recording.input_files())
     teacher, base = BodyEstimator.open(pose=ACCURATE), BodyEstimator.open()
-    lesson = label_with_model(recording, teacher, progress)
-    kinds = {"teacher": lesson.labels}
+    answers = label_with_model(recording, teacher, progress)
+    kinds = {"teacher": answers.labels}
     if labels is not None:
-        own = merge_user_labels(lesson, read_user_joints(labels, recording, lesson))
+        own = merge_user_labels(answers, read_user_joints(labels, recording, answers))
         kinds = {
             "own": own,
-            "teacher": lesson.labels[~np.isin(lesson.labels.frame_index, own.frame_index)],
+            "teacher": answers.labels[~np.isin(answers.labels.frame_index, own.frame_index)],
         }
-    held_out = _held_out(len(lesson.tracks.frame), lesson.tracks.files is not None)
+    held_out = _held_out(len(answers.tracks.frame), answers.tracks.files is not None)
     with tempfile.TemporaryDirectory(prefix="kinesic-") as scratch:
         data, sizes = Path(scratch), {}
         for kind, found in kinds.items():
@@ -83,7 +83,7 @@ def adapt(
                 if len(chosen.frame_index) > _MOST_FRAMES:
                     chosen = select_diverse(chosen, _MOST_FRAMES)
                 written = CocoSet(data / kind / part, masker=teacher if part == "train" else None)
-                written.add(recording, lesson.tracks, chosen, {"group": "me"})
+                written.add(recording, answers.tracks, chosen, {"group": "me"})
                 written.finish(kind)
                 sizes[kind, part] = len(written.images)
         trained = {kind: sizes[kind, "train"] for kind in kinds if sizes[kind, "train"]}
@@ -134,8 +134,7 @@ def _recipe(name: str, frames: dict[str, int], steps: int | None) -> Recipe:
         checkpoint_every=steps,
     )
     shipped = Checkpoint.read(WEIGHTS / "body-pose.safetensors").recipe
-    own_parts = {"name": name, "schedule": schedule, "data": sources, "teacher": None}
-    return shipped.model_copy(update=own_parts)
+    return shipped.for_fine_tuning(name=name, schedule=schedule, data=sources)
 
 
 def _trained(recipe: Recipe, data: Path, base: Model, progress: Progress | None) -> bytes:
@@ -162,11 +161,13 @@ def is_worse(checks: list[Check]) -> bool:
     """By the mean error of all held-out joints, where any miss counts as one gross miss.
 
     The first check decides where joints belong, and counts as much as the second. Learning the
-    user's habits takes a model a little away from the teacher, which is not held against it.
+    user's convention takes a model a little away from the teacher, which is not held against it.
     """
 
-    def cost(score: BodyScore, leeway: float) -> float:
-        return float(np.nanmean(score.errors.clip(leeway, 2 * RIGHT_WITHIN)))
+    def cost(score: BodyScore, tolerance: float) -> float:
+        return float(np.nanmean(score.errors.clip(tolerance, 2 * RIGHT_WITHIN)))
 
-    leeways = zip(checks, (0, RIGHT_WITHIN / 2), strict=False)
-    return sum(cost(c.after, leeway) - cost(c.before, leeway) for c, leeway in leeways) > 0
+    tolerances = zip(checks, (0, RIGHT_WITHIN / 2), strict=False)
+    return (
+        sum(cost(c.after, tolerance) - cost(c.before, tolerance) for c, tolerance in tolerances) > 0
+    )

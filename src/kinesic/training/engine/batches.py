@@ -6,36 +6,38 @@ CPU can afford a teacher.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import cv2
 import torch
-from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from kinesic.core.errors import KinesicError
 from kinesic.training.engine.ranks import Rank
-from kinesic.training.engine.task import Batch, Example, Task
+from kinesic.training.engine.task import Batch, Task, Teacher, no_teacher
 
 _STEPS_BETWEEN_USES = 48
 
 
-class _Packs(Dataset[Example]):
-    def __init__(self, task: Task, rank: Rank) -> None:
+class _Packs(Dataset[Batch]):
+    def __init__(self, task: Task, rank: Rank, teacher: Teacher) -> None:
+        self.teacher = teacher
         self.task, self.part = task, slice(rank.number, None, rank.count)
         self.size = task.recipe.schedule.batch // task.recipe.schedule.reuse
         if self.size % rank.count:
             raise KinesicError(f"the recipe's batch cannot be shared by {rank.count} processes")
 
-    def __getitem__(self, number: int) -> Example:
-        return self.task.batch([number], self.size, part=self.part)
+    def __getitem__(self, number: int) -> Batch:
+        examples = self.task.batch([number], self.size, part=self.part)
+        pack = {name: torch.from_numpy(values) for name, values in examples.items()}
+        return pack | self.teacher(pack["pixels"])
 
 
 def batches(
     task: Task,
     steps: range,
     *,
-    teacher: Callable[[Tensor], Batch],
+    teacher: Teacher,
     rank: Rank,
     workers: int,
     device: torch.device,
@@ -45,11 +47,14 @@ def batches(
     lead = (reuse - 1) * _STEPS_BETWEEN_USES
     if workers:
         task.load_all()
+    # A teacher on the CPU runs in the workers, beside its pupil.
+    in_workers, on_device = (teacher, no_teacher) if device.type == "cpu" else (no_teacher, teacher)
     packs = DataLoader(
-        _Packs(task, rank),
+        _Packs(task, rank, in_workers),
         batch_size=None,
         sampler=range(steps.start, steps.stop + lead),
         num_workers=workers,
+        prefetch_factor=8 if workers else None,
         pin_memory=device.type == "cuda",
         worker_init_fn=lambda _: cv2.setNumThreads(0),
         # Only forked workers share the pictures that are loaded.
@@ -58,7 +63,7 @@ def batches(
     window: deque[Batch] = deque(maxlen=lead + 1)
     for step, pack in enumerate(packs, start=steps.start - lead):
         pack = {name: value.to(device, non_blocking=True) for name, value in pack.items()}
-        window.append(pack | teacher(pack["pixels"]))
+        window.append(pack | on_device(pack["pixels"]))
         if step < steps.start:
             continue
         torch.manual_seed(hash((task.recipe.seed, step, rank.number)) % 2**63)

@@ -153,10 +153,11 @@ class Recipe(Table):
         is_forest = self.regression and self.regression.layers == "forest"
         if is_forest and self.schedule.optimiser != "solve":
             raise ValueError('a forest needs optimiser = "solve"')
-        of_pose = self.teacher or self.network.transformer or self.network.judge
-        of_pose = of_pose or self.mining != Mining()
-        if of_pose and self.task != "body-pose":
-            raise ValueError("only body-pose takes a teacher, a transformer, a judge or [mining]")
+        of_pose = self.teacher, self.network.transformer, self.network.judge, self.mining.pose
+        if any(of_pose) and self.task != "body-pose":
+            raise ValueError("only body-pose takes a teacher, transformer, judge or mining.pose")
+        if self.mining.finder and self.task not in ("body-pose", "body-verifier"):
+            raise ValueError("only body-pose and body-verifier take mining.finder")
         plain = self.teacher or self.network.transformer or self.schedule.reuse > 1
         if plain and self.video != Video():
             raise ValueError(
@@ -170,13 +171,12 @@ class Recipe(Table):
 
     @classmethod
     def read(cls, path: Path) -> "Recipe":
-        fields = read_toml(path)
-        if "base" in fields:
-            base = path.parent / str(fields.pop("base"))
-            if "base" in (inherited := read_toml(base)):
-                raise KinesicError(f"{base} has a base itself, so it cannot be that of {path}")
-            fields = inherit(inherited, fields)
-        return cls.parse(fields, path)
+        return cls.parse(_with_bases(path), path)
+
+    def for_fine_tuning(self, **changes: Any) -> "Recipe":
+        """The same network, without the runs and models that its own training drew on."""
+        alone = {"teacher": None, "start_from": None, "mining": Mining()}
+        return self.model_copy(update=alone | changes)
 
     @classmethod
     def parse(cls, fields: dict[str, Any], origin: Path) -> "Recipe":
@@ -194,9 +194,14 @@ def parse_table(kind: type[TableT], fields: dict[str, Any], origin: Path) -> Tab
         raise KinesicError(f"{origin}: {'; '.join(faults)}") from error
 
 
-def inherit(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
-    """A key or table of one's own replaces the base's whole."""
-    return base | own
+def _with_bases(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """A key or table of a recipe's own replaces its base's whole."""
+    if path.resolve() in heirs:
+        raise KinesicError(f"{path} is its own base")
+    fields = read_toml(path)
+    if "base" not in fields:
+        return fields
+    return _with_bases(path.parent / str(fields.pop("base")), (*heirs, path.resolve())) | fields
 
 
 def read_toml(path: Path) -> dict[str, Any]:

@@ -14,8 +14,14 @@ from kinesic.training.engine.recipe import Recipe
 Example = dict[str, np.ndarray]
 """The input as "pixels", and the targets."""
 Batch = dict[str, Tensor]
+Teacher = Callable[[Tensor], Batch]
+"""Gives further targets for a batch's pixels."""
 Locate = Callable[[str], Path]
 """Finds a run or a model that a recipe names."""
+
+
+def no_teacher(pixels: Tensor) -> Batch:
+    return {}
 
 
 class Network(nn.Module, ABC):
@@ -24,6 +30,8 @@ class Network(nn.Module, ABC):
     outputs: ClassVar[tuple[str, ...]]
     any_size: ClassVar[bool] = False
     int8: bool = True
+    has_outliers: bool = False
+    """A few activations are far larger than the rest, and are best clipped in int8."""
 
     @abstractmethod
     def predict(self, pixels: Tensor) -> tuple[Tensor, ...]: ...
@@ -50,11 +58,8 @@ class Task(ABC):
         """One that is ready to be trained."""
         return self.network_for(self.recipe)
 
-    def teacher(
-        self, locate: Locate, device: torch.device, precision: torch.dtype
-    ) -> Callable[[Tensor], Batch]:
-        """What gives further targets for a batch's pixels."""
-        return lambda _: {}
+    def teacher(self, locate: Locate, device: torch.device, precision: torch.dtype) -> Teacher:
+        return no_teacher
 
     def mine(self, locate: Locate) -> None:  # noqa: B027
         """Find the mistakes of the recipe's `[mining]` models, to show them more often."""

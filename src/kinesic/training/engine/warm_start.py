@@ -60,15 +60,22 @@ def _take_exported(network: nn.Module, path: Path, pixels: Tensor) -> bool:
         if layer.bias is not None:
             layer.bias.copy_(bias)
             continue
-        norm = layers[name[:-1] + "1" if name.endswith(".0") else name.replace("conv", "bn")]
         rms = weight.square().mean(dim=(1, 2, 3)).sqrt().clamp(min=1e-8).to(pixels.device)
         layer.weight *= KERNEL_RMS / rms[:, None, None, None]
         unfold = _unfolding(rms / KERNEL_RMS, bias.to(pixels.device))
-        hooks.append(norm.register_forward_pre_hook(unfold))
+        hooks.append(_norm_after(name, layers).register_forward_pre_hook(unfold))
     network.eval()(pixels)
     for hook in hooks:
         hook.remove()
     return bool(hooks)
+
+
+def _norm_after(name: str, layers: dict[str, nn.Module]) -> nn.Module:
+    """Its namesake in a ResNet's block, and else the next one."""
+    if (namesake := layers.get(name.replace("conv", "bn"))) is not None and "conv" in name:
+        return namesake
+    later = list(layers.values())[list(layers).index(name) :]
+    return next(layer for layer in later if isinstance(layer, nn.BatchNorm2d))
 
 
 def _unfolding(gain: Tensor, bias: Tensor) -> Callable[..., None]:

@@ -4,6 +4,7 @@ import io
 import logging
 import tempfile
 import warnings
+from contextlib import redirect_stdout
 from dataclasses import replace
 from pathlib import Path
 
@@ -116,7 +117,13 @@ def _float_graph(network: Network, task: Task) -> onnx.ModelProto:
 def quantised(network: Network, task: Task) -> onnx.ModelProto:
     from onnxruntime import quantization
 
-    calibration = [task.batch([0, n], 16)["pixels"] for n in range(_CALIBRATION_BATCHES)]
+    method, count = quantization.CalibrationMethod.MinMax, _CALIBRATION_BATCHES
+    options: dict[str, object] = {"CalibMovingAverage": True, "CalibMaxIntermediateOutputs": None}
+    if network.has_outliers:
+        # This method holds all the activations at once.
+        method, count = quantization.CalibrationMethod.Percentile, count // 2
+        options = {"CalibPercentile": 99.99}
+    calibration = [task.batch([0, n], 16)["pixels"] for n in range(count)]
 
     class Batches(quantization.CalibrationDataReader):
         remaining = iter(calibration)
@@ -125,7 +132,7 @@ def quantised(network: Network, task: Task) -> onnx.ModelProto:
             return next(({INPUT_NAME: pixels} for pixels in self.remaining), None)
 
     onnxruntime.set_default_logger_severity(3)
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(), redirect_stdout(None):
         warnings.simplefilter("ignore")
         exact, rounded = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
         onnx.save(graph := _float_graph(network, task), exact)
@@ -146,7 +153,8 @@ def quantised(network: Network, task: Task) -> onnx.ModelProto:
                 # Full-range weights overflow the AVX2 kernels.
                 reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
-                extra_options={"CalibMovingAverage": True, "CalibMaxIntermediateOutputs": None},
+                calibrate_method=method,
+                extra_options=options,
             )
         finally:
             logging.disable(logging.NOTSET)

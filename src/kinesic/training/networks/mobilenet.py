@@ -28,6 +28,8 @@ class _FullPrecisionConv2d(nn.Conv2d):
     """For strided depthwise layers, whose bf16 gradients take a CPU twenty times as long."""
 
     def forward(self, input: Tensor) -> Tensor:
+        if not torch.is_autocast_enabled(input.device.type):
+            return super().forward(input)
         with torch.autocast(input.device.type, enabled=False):
             return super().forward(input.float()).to(input.dtype)
 

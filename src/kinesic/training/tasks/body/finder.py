@@ -26,8 +26,8 @@ class BodyFinderTask(Task):
         return FinderNetwork(recipe)
 
     def varied(self, batch: Batch) -> Batch:
-        mirrored = {name: batch[name].flip(-1) for name in ("near", "weight", "marks")}
-        mirrored["marks"][:, 0] *= -1
+        mirrored = {name: batch[name].flip(-1) for name in ("heat", "weight", "boxes")}
+        mirrored["boxes"][:, 0] *= -1
         batch = mirrored_at_random(batch, mirrored | {"pixels": batch["pixels"].flip(2)})
         return batch | {"pixels": recoloured(batch["pixels"])}
 

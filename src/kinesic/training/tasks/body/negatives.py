@@ -27,22 +27,31 @@ class FalseFind:
 
 
 class BodyNegatives:
-    def __init__(self, backgrounds: Backgrounds, crop: BodyCrop) -> None:
+    def __init__(
+        self, backgrounds: Backgrounds, crop: BodyCrop, false_find_share: float = 0.46
+    ) -> None:
+        self.false_find_share = false_find_share
         self.backgrounds, self.pool, self.crop = backgrounds, backgrounds.pool, crop
         self.false_finds: WeightedSampler[FalseFind] = WeightedSampler({})
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
-        kind = rng.random()
-        if kind < 0.32 and (part := self._body_part(rng)):
-            picture, box = part
-        elif kind < 0.78 and self.false_finds:
+        is_false_find, kind = rng.random() < self.false_find_share, rng.random()
+        if is_false_find and self.false_finds:
             picture, box = self._false_find(rng)
-        elif kind < 0.88 and self.backgrounds.files:
+        elif kind < 0.6 and (part := self._body_part(rng)):
+            picture, box = part
+        elif kind < 0.8 and self.backgrounds.files:
             picture = self.backgrounds.read(self.backgrounds.files.draw(rng))
             width = min(picture.shape[:2]) * np.exp(rng.uniform(-2.3, -0.3))
             box = np.array([*rng.uniform(0.2, 0.8, 2) * picture.shape[1::-1], width])
         else:
             picture, box = self._drawn_object(rng)
+        return self.photographed(rng, picture, box)
+
+    def photographed(
+        self, rng: np.random.Generator, picture: np.ndarray, box: np.ndarray
+    ) -> np.ndarray:
+        """The box's crop, as another camera might have taken it."""
         view = self.crop.view(box, rng.normal(0, 0.08), rng.random() < 0.5)
         crop = sample(picture, view, self.crop.size)
         changed = photo.degraded(rng, photo.recoloured(rng, crop))

@@ -1,26 +1,24 @@
 """Training the pose network."""
 
-from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from kinesic.body.video_input import VideoInput
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, WRISTS
 from kinesic.training.engine.device_augmentation import mirrored_at_random, recoloured, shifted
 from kinesic.training.engine.recipe import Recipe
-from kinesic.training.engine.task import Batch, Example, Locate, Network, Task
+from kinesic.training.engine.task import Batch, Example, Locate, Network, Task, Teacher, no_teacher
 from kinesic.training.tasks.body.backgrounds import Backgrounds
 from kinesic.training.tasks.body.calibration import fit_calibration
 from kinesic.training.tasks.body.mining import emphasise_wrong_wrists, false_finds
 from kinesic.training.tasks.body.people_pool import PeoplePool
 from kinesic.training.tasks.body.pose_examples import MASK_STRIDE, BodyExamples
 from kinesic.training.tasks.body.pose_network import PoseNetwork
-from kinesic.training.tasks.body.teacher import Teacher
+from kinesic.training.tasks.body.teacher import PoseTeacher
 
 _LEAST_WIDTH_PIXELS = 10.0
 _MOST_SHIFT_PIXELS = 6
@@ -45,12 +43,10 @@ class BodyPoseTask(Task):
         network.has_annotator_offset[1:, self.examples.pool.joints_of_first_set()] = 1
         return network
 
-    def teacher(
-        self, locate: Locate, device: torch.device, precision: torch.dtype
-    ) -> Callable[[Tensor], Batch]:
+    def teacher(self, locate: Locate, device: torch.device, precision: torch.dtype) -> Teacher:
         if self.recipe.teacher is None:
-            return super().teacher(locate, device, precision)
-        return Teacher(locate(self.recipe.teacher), device, precision)
+            return no_teacher
+        return PoseTeacher(locate(self.recipe.teacher), device, precision)
 
     def mine(self, locate: Locate) -> None:
         models, examples = self.recipe.mining, self.examples

@@ -35,7 +35,7 @@ class BodyExamples:
     def checking(self, rng: np.random.Generator) -> Example:
         """A held-out person, cropped about as the tracker would."""
         person = self.pool.draw(rng, held_out=True)
-        view = self.crop.view(_nudged(rng, person.box, 0.04, 0.04))
+        view = self.crop.view(nudged(rng, person.box, 0.04, 0.04))
         frames, means = self._pictures(person)
         crops = [sample(picture, view, self.crop.size) for picture in frames + means]
         return self._finished(self._labels(person, view, flip=False), crops, bool(means))
@@ -74,7 +74,7 @@ class BodyExamples:
         self, rng: np.random.Generator, person: Person, picture: np.ndarray, may_cut_out: bool
     ) -> tuple[Example, np.ndarray]:
         loose = rng.random() < 0.25
-        box = _nudged(rng, person.box, *((0.25, 0.22) if loose else (0.1, 0.11)))
+        box = nudged(rng, person.box, *((0.25, 0.22) if loose else (0.1, 0.11)))
         flip = bool(rng.random() < 0.5)
         view = self.crop.view(box, rng.normal(0, 0.3 if rng.random() < 0.15 else 0.1), flip)
         view = view @ _stretch(rng, self.crop.pixels)
@@ -199,7 +199,7 @@ class BodyExamples:
         _hide(example, np.array([cv2.pointPolygonTest(corners, p, True) for p in points]))
 
 
-def _nudged(rng: np.random.Generator, box: np.ndarray, shift: float, zoom: float) -> np.ndarray:
+def nudged(rng: np.random.Generator, box: np.ndarray, shift: float, zoom: float) -> np.ndarray:
     noise = rng.normal(0, 1, 3).clip(-2.3, 2.3)
     return np.array([*(box[:2] + shift * box[2] * noise[:2]), box[2] * np.exp(zoom * noise[2])])
 

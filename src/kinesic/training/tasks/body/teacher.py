@@ -16,7 +16,7 @@ _GUESSES = 12
 """Enough cells for a joint that may be in either of two positions."""
 
 
-class Teacher:
+class PoseTeacher:
     def __init__(self, path: Path, device: torch.device, precision: torch.dtype) -> None:
         stored = Checkpoint.read(path)
         if (stored.recipe.task, stored.recipe.video) != ("body-pose", Video()):
