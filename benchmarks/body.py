@@ -15,13 +15,20 @@ from kinesic.body.estimate import BodyEstimator
 from kinesic.core.skeleton import JOINTS, NOSE, SEVEN, WRISTS, frontal_width
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.evaluate.body_predictions import read_predictions, run_on
-from kinesic.evaluate.body_report import evaluate_bodies
-from kinesic.evaluate.body_score import files_of, score_bodies
+from kinesic.evaluate.body_score import (
+    files_of,
+    neck_distances,
+    people_in,
+    score_bodies,
+    score_first_people,
+)
 from kinesic.evaluate.stress import STRESSES, stressed
 from kinesic.io.read_table import read_table
 
 PEER = Path(__file__).with_name("peer.py")
-LABELLED = "body/youtube_pose_val"
+LABELLED, EVERYDAY = "body/youtube_pose_val", "body/everyday_val"
+PERSON_FREE = "collected/person_free_val"
+FAR_WIDTHS = 1.8
 DECODE = "import av, sys\nfor _ in av.open(sys.argv[1]).decode(video=0): pass"
 OURS = ("default", "accurate")
 
@@ -35,20 +42,40 @@ def theirs(setup, model, source):
     return cost_of(setup.peer, PEER, model, source, setup.scratch / "theirs.csv")
 
 
+def predictions(setup, folder, files):
+    """Each tracker's name, and what it finds in the pictures."""
+    for model in OURS:
+        yield f"kinesic {model}", run_on(files, BodyEstimator.open(pose=model))
+    for model in setup.models:
+        theirs(setup, model, folder)
+        yield f"MediaPipe {model}", read_predictions(setup.scratch / "theirs.csv", files)
+
+
 def accuracy(setup):
-    """all joints at 0.2, wrists at 0.2, all at 0.1; wrists' calibration error and AUROC"""
-    for model in (*OURS, *setup.models):
-        if model in OURS:
-            tracker = BodyEstimator.open(pose=model)
-        else:
-            theirs(setup, model, setup.data / LABELLED)
-            tracker = setup.scratch / "theirs.csv"
-        score = evaluate_bodies(setup.data / LABELLED, tracker)
-        figures = score.accuracy(0.2), score.accuracy(0.2, WRISTS), score.accuracy(0.1)
-        line = "  ".join(f"{figure:.1f}%" for figure in figures)
-        if (wrists := score.reliability(WRISTS)).is_measurable:
-            line += f"  {wrists.calibration_error:.3f}  {wrists.auroc:.3f}"
-        show(f"{'kinesic' if model in OURS else 'MediaPipe'} {model}", line)
+    """all joints and wrists at 0.2, all at 0.1, far wrists; wrists' calibration error and AUROC"""
+    pictures = load_body_set(setup.data / LABELLED)
+    far = neck_distances(pictures)[:, WRISTS] > FAR_WIDTHS
+    for name, found in predictions(setup, setup.data / LABELLED, files_of(pictures)):
+        score = score_bodies(pictures, found, one_subject=True)
+        far_right = 100 * np.mean(score.errors[:, WRISTS][far] <= 0.2)
+        show_score(name, score, score.accuracy(0.1), far_right)
+
+
+def everyday(setup):
+    """all joints and wrists at 0.2, lone people who gain a second; calibration error and AUROC"""
+    pictures = load_body_set(setup.data / EVERYDAY)
+    alone = [not len(picture.other_people) for picture in pictures]
+    for name, found in predictions(setup, setup.data / EVERYDAY, files_of(pictures)):
+        second = 100 * np.mean([people_in(own) > 1 for own in itertools.compress(found, alone)])
+        show_score(name, score_first_people(pictures, found), second)
+
+
+def show_score(name, score, *more):
+    figures = score.accuracy(0.2), score.accuracy(0.2, WRISTS), *more
+    line = "  ".join(f"{figure:.1f}%" for figure in figures)
+    if (wrists := score.reliability(WRISTS)).is_measurable:
+        line += f"  {wrists.calibration_error:.3f}  {wrists.auroc:.3f}"
+    show(name, line)
 
 
 def stress(setup):
@@ -163,13 +190,14 @@ def invented(setup):
             axis=(1, 2, 3)
         )
         show(name, f"{found.sum()} of {len(found)}")
+    files = sorted((setup.data / PERSON_FREE).iterdir())
+    for name, found in predictions(setup, setup.data / PERSON_FREE, files):
+        show(f"Caltech 101, {name}", f"{sum(people_in(own) > 0 for own in found)} of {len(files)}")
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", default=".peer/bin/python", help="a Python that has MediaPipe")
     parser.add_argument("--models", nargs="*", default=["lite", "full", "heavy"])
-    run(
-        parser,
-        [accuracy, stress, speed, full_hd, memory, jitter, fast_hands, hidden_wrists, invented],
-    )
+    of_accuracy = [accuracy, everyday, stress, jitter, fast_hands, hidden_wrists, invented]
+    run(parser, [*of_accuracy, speed, full_hd, memory])

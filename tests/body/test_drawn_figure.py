@@ -157,6 +157,6 @@ def test_searches_rest_until_something_changes_beside_the_person(tmp_path, monke
     monkeypatch.setattr(BodyEstimator, "find", lambda *given: searches.append(1) or find(*given))
     clip = encode(tmp_path / "a.mp4", pictures)
     kinesic.track_body(clip, end=2.2)
-    assert len(searches) == 3
+    assert len(searches) == 1 + 2, "one finds which way is up"
     seen = np.isfinite(kinesic.track_body(clip, people="all").xy[:, 1, NOSE, 0])
     assert seen[63 + RATE // 2 + 2 :].all()

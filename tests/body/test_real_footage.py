@@ -1,10 +1,9 @@
 """The shipped networks on real people."""
 
-import av
 import cv2
 import numpy as np
 import pytest
-from support.clips import encode
+from support.clips import encode, frames_of
 
 import kinesic
 from kinesic.body.estimate import BodyEstimator
@@ -12,13 +11,7 @@ from kinesic.core.skeleton import NOSE, SHOULDERS, WRISTS
 from kinesic.datasets.body_sets import load_body_set
 from kinesic.evaluate.body_predictions import run_on
 from kinesic.evaluate.body_report import evaluate_bodies
-from kinesic.evaluate.body_score import files_of, score_bodies
-
-
-def frames_of(path, count):
-    with av.open(path) as file:
-        frames = zip(range(count), file.decode(video=0), strict=False)
-        return [frame.to_ndarray(format="rgb24") for _, frame in frames]
+from kinesic.evaluate.body_score import files_of, people_in, score_bodies, score_first_people
 
 
 def test_accuracy_on_youtube_pose(shared):
@@ -28,6 +21,16 @@ def test_accuracy_on_youtube_pose(shared):
     assert score.accuracy(0.1) >= 79
     assert score.reliability(WRISTS).calibration_error <= 0.05
     assert score.reliability(WRISTS).auroc >= 0.84
+
+
+def test_accuracy_on_everyday_photos(shared):
+    pictures = load_body_set(shared / "body/everyday_val")
+    found = run_on(files_of(pictures), BodyEstimator.open())
+    score = score_first_people(pictures, found)
+    assert score.accuracy(0.2) >= 60
+    assert score.accuracy(0.2, WRISTS) >= 52
+    alone = [own for own, photo in zip(found, pictures, strict=True) if not len(photo.other_people)]
+    assert np.mean([people_in(own) > 1 for own in alone]) <= 0.04
 
 
 def test_two_signers_never_swap(shared):

@@ -4,7 +4,7 @@ import av
 import cv2
 import numpy as np
 import pytest
-from support.clips import RATE, SIZE, add_beep, demo_pictures, difference, encode, read_all
+from support.clips import ACTOR, RATE, SIZE, add_beep, demo_pictures, difference, encode, read_all
 
 import kinesic
 from kinesic import KinesicError
@@ -118,4 +118,4 @@ def test_hdr_looks_and_tracks_as_its_sdr_version(tmp_path, curve, transfer, whit
     grey = cv2.cvtColor(cv2.resize(clean[0], thumbnail.shape[::-1]), cv2.COLOR_RGB2GRAY)
     assert difference(thumbnail, grey) < 5
     ordinary, high = (kinesic.track_body(path).xy[:, 0] for path in (sdr, hdr))
-    assert np.nanmax(np.linalg.norm(high - ordinary, axis=-1)[:, WRISTS]) < 2
+    assert np.nanmax(np.linalg.norm(high - ordinary, axis=-1)[:, WRISTS]) < 0.07 * ACTOR.width

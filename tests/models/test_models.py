@@ -11,7 +11,7 @@ from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.recipe import Recipe
 
 RECIPES = Path(__file__).parents[2] / "recipes"
-TASKS = ["body-finder", "body-pose", "head-finder", "head-pose"]
+TASKS = ["body-finder", "body-verifier", "body-pose", "head-finder", "head-pose"]
 WATCH_IMPORTS = """
 import os, sys
 
@@ -50,7 +50,7 @@ def test_export_has_telemetry_off():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_shipped_models_come_from_the_committed_recipes(task):
-    last_stage = "body-pose-distilled" if task == "body-pose" else task
+    last_stage = "body-pose-last" if task == "body-pose" else task
     recipe, card = Recipe.read(RECIPES / f"{last_stage}.toml"), Model.open(task).card
     trainable = Checkpoint.read(WEIGHTS / f"{task}.safetensors")
     assert (trainable.recipe, trainable.step) == (recipe, recipe.schedule.steps)

@@ -74,7 +74,9 @@ def test_a_manifest_opens_and_its_settings_still_match(tmp_path):
     assert manifest.path.read_bytes() == (FILES / "batch/manifest.json").read_bytes()
     stored = manifest.entries["talk.mp4"].settings
     may_change = {key: stored[key] for key in ("kinesic", "model", "finder", "format")}
-    assert BodyJob(()).settings() | may_change == stored
+    settings = BodyJob(()).settings()
+    assert settings.pop("verifier"), "one of the models, which may all change"
+    assert settings | may_change == stored
 
 
 def test_a_labelled_set_opens_whole():

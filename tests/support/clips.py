@@ -74,3 +74,9 @@ def read_all(path, backwards=False):
 def difference(a, b):
     assert a.shape == b.shape
     return cv2.norm(np.ascontiguousarray(a), np.ascontiguousarray(b), cv2.NORM_L1) / a.size
+
+
+def frames_of(path, count):
+    with av.open(path) as file:
+        frames = zip(range(count), file.decode(video=0), strict=False)
+        return [frame.to_ndarray(format="rgb24") for _, frame in frames]

@@ -65,7 +65,7 @@ def test_a_track_ends_when_the_finder_misses_it_and_the_pose_network_is_unsure()
     assert follow([[Figure(0)], [Figure(0, score=0.1)]])[-1]
 
 
-def test_a_doubtful_candidate_is_followed_only_on_trial_and_never_as_company():
+def test_a_doubtful_candidate_is_followed_only_on_trial_and_company_needs_more():
     doubtful = Figure(300, score=0.5, presence=0.98)
     assert follow([[doubtful]]) == [{}]
     assert follow([[doubtful]], on_trial=True) == [{0: 0}]

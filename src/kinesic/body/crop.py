@@ -1,13 +1,20 @@
 """Where the pose network looks, given where a person is."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kinesic.core.warp import Size, view_around
 
 FINDER_POINT_ABOVE_NECK = 0.45
 """The finder marks the chin, in shoulder widths, since a close-up may not show the neck."""
+
+
+def below(points: ArrayLike, distance: ArrayLike, angle: float) -> np.ndarray:
+    """Points moved towards the feet of people who are turned clockwise by `angle`."""
+    return np.add(points, np.multiply.outer(distance, (-math.sin(angle), math.cos(angle))))
 
 
 @dataclass(frozen=True)
@@ -26,4 +33,4 @@ class BodyCrop:
         """A box is the neck's x and y, and the frontal shoulder width."""
         x, y, width = box.tolist()
         step = width * self.span / self.pixels
-        return view_around((x, y + self.drop * width), step, self.size, angle, flip)
+        return view_around(below((x, y), self.drop * width, angle), step, self.size, angle, flip)

@@ -12,7 +12,10 @@ from kinesic.tracking.people import Cues
 
 _LIVELY_STEP_WIDTHS = 0.1
 """Of both wrists together, from one frame to the next."""
-_FROZEN_FACE_WIDTHS, _FROZEN_ARM_WIDTHS = 0.012, 0.1
+_FROZEN_FACE_WIDTHS, _FROZEN_ARM_WIDTHS = 0.05, 0.1
+"""A photo's joints stray too, whenever its box moves."""
+_SWAY_SECONDS, _LEAST_SWAY_WIDTHS = 0.35, 0.003
+"""The stillest heads in the training clips sway by 0.004."""
 _SURE = 0.7
 _MOST_SAMPLES = 1000
 
@@ -23,12 +26,20 @@ def cues_of(sightings: Sightings) -> Cues:
     moved[1:] = by_blocks(_wrist_steps, estimates.values[:-1], estimates.values[1:])
     same_tracklet = np.diff(sightings.tracklet, prepend=-1) == 0
     liveliness = same_tracklet * np.clip(moved / estimates.boxes[:, 2] / _LIVELY_STEP_WIDTHS, 0, 1)
-    return Cues(liveliness, estimates.presence > 0.5, partial(_is_frozen, estimates))
+    lag = max(round(_SWAY_SECONDS * sightings.timeline.rate), 1)
+    return Cues(liveliness, estimates.presence > 0.5, partial(_is_frozen, estimates, lag))
 
 
-def _is_frozen(estimates: Estimates, rows: np.ndarray) -> bool:
-    rows = rows[:: 1 + len(rows) // _MOST_SAMPLES]
+def _is_frozen(estimates: Estimates, lag: int, rows: np.ndarray) -> bool:
+    """`lag` is in frames."""
+    step = 1 + len(rows) // _MOST_SAMPLES
+    rows, later = rows[:-lag:step], rows[lag::step]
+    if not len(rows):
+        return False
     joints, width = estimates.values[rows], np.median(estimates.boxes[rows, 2])
+    shifts = (estimates.values[later] - joints)[:, [NOSE, *EYES], :2].mean(axis=1)
+    if np.mean(np.hypot(*shifts.T) < _LEAST_SWAY_WIDTHS * width) < 0.8:
+        return False
     face = _spread(joints[:, [NOSE, *EYES]])
     arms = np.fmax.reduce([_spread(joints[:, [joint]]) for joint in ELBOWS + WRISTS])
     return bool(face < _FROZEN_FACE_WIDTHS * width and not arms > _FROZEN_ARM_WIDTHS * width)

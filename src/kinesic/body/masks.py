@@ -15,6 +15,7 @@ from kinesic.core.skeleton import box_of
 from kinesic.io.pictures import write_picture
 from kinesic.results.replay import replay
 from kinesic.results.tracks import Tracks
+from kinesic.tracking.orientation import upright
 
 
 def mask_of(estimator: AnyBodyEstimator, image: Picture, poses: np.ndarray) -> np.ndarray:
@@ -34,6 +35,7 @@ def write_masks(
     progress: Callable[[int, int], None] | None = None,
 ) -> None:
     """A grey PNG for each frame, named by its number."""
+    estimator = upright(recording, estimator)
     recording = in_context(recording, estimator.video, tracks.files is not None)
     for frame_index, image in replay(recording, tracks, progress):
         mask = mask_of(

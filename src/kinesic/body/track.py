@@ -41,7 +41,7 @@ def track(
 def _segment(stretch: Stretch, raw: bool) -> Segment:
     joints = series_of(stretch.values)
     if not raw:
-        smooth_series(stretch.time, joints, stretch.size)
+        smooth_series(stretch.time, joints, stretch.size, stretch.repeats)
     return Segment(stretch.person, stretch.frame_index, [joints])
 
 

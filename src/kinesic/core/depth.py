@@ -50,6 +50,6 @@ class DepthImage:
         shade = seen * (0.3 + 0.7 / np.sqrt(1 + slope**2))
         return (colour * shade[..., None]).astype(np.uint8)
 
-    def thumbnail(self) -> np.ndarray:
-        nearness = 1.2e5 / np.maximum(self.millimetres(THUMBNAIL_SIZE), 1)
+    def thumbnail(self, size: Size = THUMBNAIL_SIZE) -> np.ndarray:
+        nearness = 1.2e5 / np.maximum(self.millimetres(size), 1)
         return np.where(nearness < 1e5, np.minimum(nearness, 255), 0).astype(np.uint8)

@@ -60,8 +60,8 @@ class Picture:
     def rgb(self) -> np.ndarray:
         return self.crop(_SAME, self.size)
 
-    def thumbnail(self) -> np.ndarray:
-        small = cv2.resize(self.planes[0].pixels, THUMBNAIL_SIZE)
+    def thumbnail(self, size: Size = THUMBNAIL_SIZE) -> np.ndarray:
+        small = cv2.resize(self.planes[0].pixels, size)
         if self.to_rgb is None:
             return cv2.cvtColor(small, cv2.COLOR_RGB2GRAY)
         return self.to_rgb.grey(small)

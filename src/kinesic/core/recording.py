@@ -22,7 +22,7 @@ class Image(Protocol):
     def rgb(self) -> np.ndarray:
         """New bytes of shape (height, width, 3), to show or to draw on."""
 
-    def thumbnail(self) -> np.ndarray:
+    def thumbnail(self, size: Size = ...) -> np.ndarray:
         """A few thousand bytes that change when the scene does."""
 
 

@@ -70,11 +70,7 @@ def score_bodies(
     Distances then count in that video's median shoulder width. Otherwise they count in each
     person's own, and labelled people are matched one to one with the nearest that were found.
     """
-    widths: dict[str, list[float]] = {}
-    for picture in pictures:
-        left, right = picture.xy[0, SHOULDERS]
-        widths.setdefault(picture.group, []).append(float(np.linalg.norm(left - right)))
-    medians = {group: np.nanmedian(values) for group, values in widths.items() if one_subject}
+    medians = _median_widths(pictures) if one_subject else {}
     errors, confidence = [], []
     for picture, found in zip(pictures, predictions, strict=True):
         truth = np.where(picture.hidden[..., None], np.nan, picture.xy)
@@ -86,6 +82,26 @@ def score_bodies(
                 errors.append(np.where(np.isnan(xy[:, 0]), np.nan, distances / width))
                 confidence.append(match[:, 2])
     return BodyScore(*(np.reshape(rows, (-1, len(JOINTS))) for rows in (errors, confidence)))
+
+
+def neck_distances(pictures: Sequence[LabelledPicture]) -> np.ndarray:
+    """(pictures, joints): how far the main person's joints lie from the neck, in median widths."""
+    xy, medians = np.array([picture.xy[0] for picture in pictures]), _median_widths(pictures)
+    widths = np.array([medians[picture.group] for picture in pictures])
+    return np.linalg.norm(xy - neck_of(xy)[:, None], axis=-1) / widths[:, None]
+
+
+def _median_widths(pictures: Sequence[LabelledPicture]) -> dict[str, float]:
+    widths: dict[str, list[float]] = {}
+    for picture in pictures:
+        left, right = picture.xy[0, SHOULDERS]
+        widths.setdefault(picture.group, []).append(float(np.linalg.norm(left - right)))
+    return {group: float(np.nanmedian(values)) for group, values in widths.items()}
+
+
+def people_in(found: np.ndarray) -> int:
+    """How many of one picture's predictions have any joint."""
+    return int(np.isfinite(found[..., 0]).any(axis=1).sum())
 
 
 def score_first_people(pictures: Sequence[LabelledPicture], predictions: Predictions) -> BodyScore:

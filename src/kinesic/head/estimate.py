@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinesic.core.depth import DepthImage
-from kinesic.core.rotation import nearest_rotation, turned_towards
+from kinesic.core.rotation import from_angles, nearest_rotation, turned_towards
 from kinesic.head.crop import HeadCrop
 from kinesic.head.find import Finder, boxes_of, centres_of, other_starts
 from kinesic.head.pose import POSE_VALUES, confidence_for, packed
@@ -48,7 +48,7 @@ class HeadEstimator(Estimator[DepthImage]):
         self.crop = HeadCrop(**pose.card.preprocessing)
 
     def find(self, image: DepthImage) -> Detections:
-        return self.finder(image)
+        return self.finder(image, self.quarter_turns)
 
     def appearance(self, image: DepthImage, box: np.ndarray) -> np.ndarray:
         """Depth shows no colours, so whoever comes back to a seat is taken for its owner."""
@@ -74,10 +74,11 @@ class HeadEstimator(Estimator[DepthImage]):
         crop_frames, rotation = np.zeros((2, count, 3, 3))
         shift, (presence, error) = np.zeros((count, 3)), np.zeros((2, count))
         rows = np.arange(count)
+        roll = from_angles(0, 0, 90 * self.quarter_turns)
         for attempt in range(_MOST_PASSES):
             aims[rows] = _shifted(aims[rows], crop_frames[rows], shift[rows])
             for row in rows.tolist():
-                crop_frames[row] = turned_towards(aims[row])
+                crop_frames[row] = turned_towards(aims[row]) @ roll
                 crops[row] = self.crop.cut(images[row], aims[row], crop_frames[row])
             rotation[rows], shift[rows], presence[rows], error[rows] = self._run(crops[rows])
             hopeful = presence[rows] > (_LEAST_FIRST_PRESENCE if attempt == 0 else _LEAST_PRESENCE)

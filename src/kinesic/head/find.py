@@ -6,7 +6,7 @@ import numpy as np
 
 from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
-from kinesic.core.warp import inside, rescaling, transform_points
+from kinesic.core.warp import inside, rescaling, transform_points, view_around
 from kinesic.head.crop import HEAD_SIZE, finder_input
 from kinesic.models.finder_map import finder_size, peaks_of
 from kinesic.models.model import Model
@@ -34,20 +34,22 @@ def centres_of(boxes: np.ndarray, camera: Camera) -> np.ndarray:
 class Finder(Protocol):
     model: Model
 
-    def __call__(self, image: DepthImage) -> Detections: ...
+    def __call__(self, image: DepthImage, quarter_turns: int = 0) -> Detections: ...
 
 
 class HeadFinder:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def __call__(self, image: DepthImage) -> Detections:
+    def __call__(self, image: DepthImage, quarter_turns: int = 0) -> Detections:
         stride, focal = (self.model.card.preprocessing[key] for key in ("stride", "focal"))
         camera, (width, height) = image.camera, image.size
         small = round(width * focal / camera.fx), round(height * focal / camera.fy)
-        depth = image.millimetres(small)
-        pixels = finder_input(depth, focal, finder_size(small[0] + 2, small[1] + 2))
-        to_frame = rescaling(width / small[0], height / small[1])
+        depth = np.rot90(image.millimetres(small), quarter_turns)
+        upright = depth.shape[1], depth.shape[0]
+        pixels = finder_input(depth, focal, finder_size(upright[0] + 2, upright[1] + 2))
+        turn = view_around((np.array(small) - 1) / 2, 1, upright, quarter_turns * np.pi / 2)
+        to_frame = rescaling(width / small[0], height / small[1]) @ turn
         scores, boxes = [], []
         peaks = peaks_of(self.model(pixels[None])["map"][0], stride, LEAST_SCORE)
         for score, (x, y), size in zip(*peaks, strict=True):

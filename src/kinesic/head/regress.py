@@ -29,7 +29,7 @@ class RegressionFinder:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def __call__(self, image: DepthImage) -> Detections:
+    def __call__(self, image: DepthImage, quarter_turns: int = 0) -> Detections:
         position, _ = _regress(self.model, image)
         if not position[2] > NEAREST_MM:
             return Detections(np.zeros(0), np.zeros((0, 3)))

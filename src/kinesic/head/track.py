@@ -84,11 +84,11 @@ def track(
 def _segment(stretch: Stretch, raw: bool) -> Segment:
     position, rotation = series_of(stretch.values)
     if not raw:
-        smooth_series(stretch.time, rotation)
+        smooth_series(stretch.time, rotation, repeats=stretch.repeats)
         # Where the rotation was a glitch, so was the position.
         glitches = rotation.filled | ~rotation.is_seen
         position.values[glitches] = position.confidence[glitches] = np.nan
-        smooth_series(stretch.time, position)
+        smooth_series(stretch.time, position, repeats=stretch.repeats)
     return Segment(stretch.person, stretch.frame_index, [position, rotation])
 
 

@@ -15,13 +15,16 @@ from kinesic.core.recording import Fault, Recording
 from kinesic.core.warp import Size
 from kinesic.io.archive import Packed
 from kinesic.results.timeline import Timeline
-from kinesic.tracking.cuts import change_between, find_cuts
+from kinesic.tracking.cuts import change_between, shot_starts
 from kinesic.tracking.estimator import Estimates, Estimator, SeenT
 from kinesic.tracking.options import Options, Progress
-from kinesic.tracking.sight import ChunkResult, sight
+from kinesic.tracking.orientation import upright
+from kinesic.tracking.repeats import is_same_picture
 from kinesic.tracking.stage import Stage
+from kinesic.tracking.track_chunk import ChunkResult, track_chunk
 
 _FEW_CHUNKS_A_THREAD = 10
+_RECENT_FRAMES = 6
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Sightings:
     """Of the recording's pictures. Stills may each have their own: see `size_at`."""
     still_sizes: np.ndarray | None = None
     """(frames, 2) of width and height."""
+    repeats: np.ndarray | None = None
+    """(frames,): true where a frame shows the same picture as the one before."""
 
     def size_at(self, frame_index: int) -> Size:
         if self.still_sizes is None:
@@ -110,8 +115,9 @@ def run_chunks(
     stills, joined = is_stills(recording, options), _Joined()
     if options.region and not stills:
         options.region.check_overlaps(recording.size)
+    estimator = upright(recording, estimator)
     stage = Stage(
-        "follow", lambda _, frames, faults: sight(estimator, stills, frames, faults), prepare
+        "follow", lambda _, frames, faults: track_chunk(estimator, stills, frames, faults), prepare
     )
     with closing(run_stage(recording, stage, options, progress)) as results:
         for packed in results:
@@ -124,7 +130,7 @@ def run_chunks(
     timeline = Timeline(
         frame=recording.number_of_first(times) + np.arange(len(times)),
         time=times.round(6),
-        shot=np.arange(len(times)) if stills else np.cumsum(find_cuts(joined["changes"])),
+        shot=np.arange(len(times)) if stills else joined.shots(),
         file=tuple(file or recording.path.name for file in joined.files) if stills else None,
     )
     faults = [f for f in (*recording.faults, *joined.faults) if options.span.holds(f.time)]
@@ -137,6 +143,7 @@ def run_chunks(
         appearances=joined.appearances,
         faults=faults,
         size=recording.size,
+        repeats=joined["repeats"],
         still_sizes=joined["sizes"] if stills else None,
     )
 
@@ -155,13 +162,21 @@ class _Joined:
 
     def add(self, chunk: ChunkResult) -> None:
         self.faults += chunk.faults
+        if not len(chunk.times):
+            return
         if len(chunk.ends):
             chunk.changes[0] = change_between(self._thumbnail, chunk.ends[0])
+            # A key frame is coded anew, so it is never as exact a repeat as the others.
+            if self._thumbnail is not None and self._latest["repeats"][-_RECENT_FRAMES:].any():
+                chunk.repeats[0] = is_same_picture(self._thumbnail, chunk.ends[0])
             self._thumbnail = chunk.ends[1]
         self._latest = vars(chunk.estimates) | {
             "times": chunk.times,
             "sizes": chunk.sizes,
             "changes": chunk.changes,
+            "signatures": chunk.signatures,
+            "repeats": chunk.repeats,
+            "dissolving": chunk.dissolving,
             "frame": chunk.frame + self.frames,
             "tracklet": chunk.tracklet + len(self.appearances),
         }
@@ -170,6 +185,13 @@ class _Joined:
         self.frames += len(chunk.times)
         self.files += chunk.files
         self.appearances.extend(chunk.appearances)
+
+    def shots(self) -> np.ndarray:
+        """Each frame's shot, counted from 0."""
+        true, starts = ~self["repeats"], np.zeros(self.frames, bool)
+        names = ("times", "changes", "signatures", "dissolving")
+        starts[true] = shot_starts(*(self[name][true] for name in names))
+        return np.cumsum(starts)
 
     def __getitem__(self, name: str) -> np.ndarray:
         like = self._latest[name]

@@ -3,10 +3,11 @@
 A box is x, y and size in pixels. All distances between boxes are counted in their size.
 """
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -79,6 +80,18 @@ class Estimates:
 class Estimator(ABC, Generic[SeenT]):
     value_shape: ClassVar[tuple[int, ...]]
     thresholds: ClassVar[Thresholds]
+    quarter_turns = 0
+    """How far the subjects are turned clockwise in the images."""
+
+    def turned(self, quarter_turns: int) -> Self:
+        """For footage that is turned. Boxes and values stay in the image's own coordinates."""
+        turned = copy.copy(self)
+        turned.quarter_turns = quarter_turns
+        return turned
+
+    @property
+    def angle(self) -> float:
+        return self.quarter_turns * np.pi / 2
 
     @abstractmethod
     def find(self, image: SeenT) -> Detections: ...

@@ -42,6 +42,7 @@ class Subject:
     score: float
     """The finder's, at the last search."""
     appearance: np.ndarray
+    first_quality: float
     misses: int = 0
 
 
@@ -64,7 +65,8 @@ class Follower(Generic[SeenT]):
         self.next_search = -np.inf
         self._tracklets = 0
 
-    def search(self, image: SeenT, cut: bool) -> None:
+    def search(self, image: SeenT, cut: bool) -> bool:
+        """Returns whether a candidate was looked at and refused."""
         scores, boxes = self.estimator.find(image)
         if cut:
             # Whoever is in the same place may be somebody else now: linking decides.
@@ -82,12 +84,14 @@ class Follower(Generic[SeenT]):
         if self.subjects:
             least += self.thresholds.company_score_margin
         tried: list[np.ndarray] = []
+        known = len(self.subjects)
         for at in np.argsort(-scores, kind="stable")[: 2 * MAX_PEOPLE].tolist():
             if scores[at] < least or len(self.subjects) == MAX_PEOPLE:
                 break
             if not _is_among(boxes[[at]], [subject.box for subject in self.subjects] + tried)[0]:
                 tried.append(boxes[at])
                 self._admit(image, scores[at], boxes[at])
+        return len(tried) > len(self.subjects) - known
 
     def _admit(self, image: SeenT, score: float, candidate: np.ndarray) -> None:
         """Follow a candidate if the pose network sees somebody new there too."""
@@ -97,7 +101,7 @@ class Follower(Generic[SeenT]):
         least = self.thresholds.least_evidence
         if known:
             least += self.thresholds.company_evidence_margin
-        elif self.on_trial:
+        if self.on_trial:
             least -= self.thresholds.trial_evidence_margin
         if (
             presence > 0.5
@@ -105,12 +109,15 @@ class Follower(Generic[SeenT]):
             and not _is_among(box[None], known)
         ):
             appearance = self.estimator.appearance(image, box)
-            self.subjects.append(Subject(self._tracklets, box, score, appearance))
+            quality = float(estimates.quality[0])
+            self.subjects.append(Subject(self._tracklets, box, score, appearance, quality))
             self._tracklets += 1
 
     def columns_beside(self, width: int, columns: int) -> np.ndarray | None:
         """Which of an image's columns hold no subject. None while anyone is lost or in doubt."""
         if self.next_search == -np.inf or any(subject.misses for subject in self.subjects):
+            return None
+        if self.estimator.quarter_turns % 2:
             return None
         x, _, size = np.reshape([subject.box for subject in self.subjects], (-1, 3)).T
         middles = (np.arange(columns)[:, None] + 0.5) * width / columns

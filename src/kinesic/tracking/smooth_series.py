@@ -37,9 +37,19 @@ _GLITCH_SIZES, _SURE_LEAP, _SURE_GLIMPSE = 0.3, 0.95, 0.7
 _VALUES_AT_ONCE = 8000
 
 
-def smooth_series(time: np.ndarray, series: Series, size: float = np.nan) -> None:
-    """Work in place. Points need the subject's `size` in pixels, such as the shoulder width."""
+def smooth_series(
+    time: np.ndarray, series: Series, size: float = np.nan, repeats: np.ndarray | None = None
+) -> None:
+    """Work in place. Points need the subject's `size` in pixels, such as the shoulder width.
+
+    Frames that are `repeats` have no say, and get the result of the frame that they repeat.
+    """
     if len(time) < 3:
+        return
+    if repeats is not None and repeats[1:].any():
+        true = np.append(True, ~repeats[1:])
+        smooth_series(time[true], own := series[true], size)
+        series[:] = own[np.cumsum(true) - 1]
         return
     if isinstance(series.channel, Points):
         _smooth_points(time, series, series.channel.skeleton, size)

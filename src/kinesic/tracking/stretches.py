@@ -24,6 +24,7 @@ class Stretch(NamedTuple):
     values: np.ndarray
     """NaN in the frames where the person was lost. It may share the sightings' memory."""
     size: float
+    repeats: np.ndarray | None
 
 
 def stretches_of(sightings: Sightings, person: np.ndarray) -> Iterator[Stretch]:
@@ -46,4 +47,5 @@ def stretches_of(sightings: Sightings, person: np.ndarray) -> Iterator[Stretch]:
                 for some in blocks(len(part)):
                     values[seen[some] - seen[0]] = estimates.values[part[some]]
             size = float(np.median(estimates.boxes[part, 2]))
-            yield Stretch(int(person[rows[0]]), span, timeline.time[span], values, size)
+            repeats = None if sightings.repeats is None else sightings.repeats[span]
+            yield Stretch(int(person[rows[0]]), span, timeline.time[span], values, size, repeats)
