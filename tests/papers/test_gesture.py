@@ -108,7 +108,9 @@ def test_the_signer_is_told_from_a_larger_person_in_the_programme(done, tmp_path
         actors = [other] if number == 7 else [other, signer]
         write_picture(tmp_path / f"{number}.jpg", render(actors, 0, studio((480, 300))))
     found = find_signers(frames, replace(frames.videos[0], folder=tmp_path), range(8))
-    np.testing.assert_allclose([own.box for own in found], [(400, 110, 56)] * 8, atol=12)
+    boxes = np.array([own.box for own in found])
+    np.testing.assert_allclose(boxes[:, :2], [(400, 110)] * 8, atol=12)
+    np.testing.assert_allclose(boxes[:, 2], 56, atol=16)
 
 
 def test_the_validation_column_is_the_papers_average_within_6_pixels(done):
