@@ -102,14 +102,14 @@ def test_turned_footage_is_reported_in_its_own_coordinates(signer, tmp_path, tur
 
 @pytest.mark.parametrize("turns", [1, 2])
 def test_a_turned_depth_camera_sees_the_same_head_rolled(shared, tmp_path, turns):
-    files = sorted((shared / "depth/biwi_heads/11").glob("*depth.png"))[:150:10]
+    files = sorted((shared / "depth/biwi_heads/11").glob("*depth.png"))[:150]
     poses = []
     for count, centre in ((0, (320, 240)), (turns, {1: (240, 319), 2: (319, 239)}[turns])):
         (folder := tmp_path / str(count)).mkdir()
         for file in files:
             depth = cv2.imread(str(file), cv2.IMREAD_UNCHANGED)
             cv2.imwrite(str(folder / file.name), np.rot90(depth, count))
-        poses.append(kinesic.track_head(folder, intrinsics=(575.8, 575.8, *centre), stills=True))
+        poses.append(kinesic.track_head(folder, intrinsics=(575.8, 575.8, *centre), fps=30))
     roll = from_angles(0, 0, -90 * turns)
     assert angle_between(poses[1].rotation[:, 0], roll @ poses[0].rotation[:, 0]).mean() < 1.5
     assert np.abs(poses[1].position - poses[0].position @ roll.T).mean() < 2

@@ -12,25 +12,26 @@ from kinesic.tracking.follow import Follower
 
 EstimatorT = TypeVar("EstimatorT", bound=Estimator)
 _MOST_CHUNKS, _FRAME_STEP = 6, 15
-_CLEARLY_UPRIGHT_QUALITY = 0.6
+_CLEARLY_UPRIGHT_QUALITY = 0.8
+_UPRIGHT_LEAD, _TURNED_LEAD = 0.5, 2.0
+"""The lead in summed quality at which no more frames are tried."""
 _LEAST_TURNED_QUALITY, _LEAST_GAIN = 0.2, 1.25
 
 
 def upright(recording: Recording[SeenT], estimator: EstimatorT) -> EstimatorT:
     """The estimator, turned by the quarter turns at which it sees the recording's people best."""
-    qualities = []
+    totals, with_somebody = np.zeros(4), 0
     for image in _samples(recording):
         as_stored = _best_quality(estimator, image)
-        if as_stored >= _CLEARLY_UPRIGHT_QUALITY:
+        if as_stored >= _CLEARLY_UPRIGHT_QUALITY and not with_somebody:
+            return estimator
+        qualities = [as_stored, *(_best_quality(estimator.turned(n), image) for n in (1, 2, 3))]
+        totals += qualities
+        with_somebody += any(qualities)
+        if not -_TURNED_LEAD < totals[0] - totals[1:].max() < _UPRIGHT_LEAD:
             break
-        qualities.append(
-            [as_stored, *(_best_quality(estimator.turned(n), image) for n in (1, 2, 3))]
-        )
-    else:
-        with_somebody = [row for row in qualities if any(row)]
-        means = np.mean(with_somebody or [[0.0]], axis=0)
-        if means.max() > max(_LEAST_GAIN * means[0], _LEAST_TURNED_QUALITY):
-            return estimator.turned(int(means.argmax()))
+    if totals.max() > max(_LEAST_GAIN * totals[0], _LEAST_TURNED_QUALITY * with_somebody):
+        return estimator.turned(int(totals.argmax()))
     return estimator
 
 
