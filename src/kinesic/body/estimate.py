@@ -17,7 +17,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import JOINTS, WRISTS, neck_of
 from kinesic.core.warp import Size, inside, rescaling, sample, view_around
-from kinesic.models.card import ModelCard, log_odds
+from kinesic.models.card import ModelCard, log_odds, sigmoid
 from kinesic.models.model import Model, ModelPath
 from kinesic.tracking.estimator import Detections, Estimates, Estimator, Thresholds, box_change
 
@@ -108,7 +108,7 @@ class BodyEstimator(Estimator[Picture]):
         seen[:, WRISTS] &= ~_on_the_other_hand(joints[:, WRISTS], seen[:, WRISTS], widths)
         quality = (joints[..., 2] * seen).mean(axis=1)
         slope, intercept = self.calibration
-        joints[..., 2] = 1 / (1 + np.exp(-slope * log_odds(joints[..., 2]) - intercept))
+        joints[..., 2] = sigmoid(slope * log_odds(joints[..., 2]) + intercept)
         joints[~seen] = np.nan
         estimates = Estimates(
             values=joints,
@@ -170,7 +170,7 @@ def _with_joints(presence: np.ndarray, confidence: np.ndarray) -> np.ndarray:
     """Sure joints speak for a person. Three are enough, since a close-up shows no more."""
     surest = np.sort(np.nan_to_num(confidence), axis=1)[:, -3:].mean(axis=1).clip(0.02, 0.99)
     odds = log_odds(presence) + _JOINTS_WEIGHT * (log_odds(surest) - _USUAL_JOINT_LOG_ODDS)
-    return 1 / (1 + np.exp(-odds))
+    return sigmoid(odds)
 
 
 def _least_visibility(xy: np.ndarray, widths: np.ndarray, size: Size) -> np.ndarray:

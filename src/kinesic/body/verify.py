@@ -5,7 +5,7 @@ import numpy as np
 from kinesic.body.crop import BodyCrop
 from kinesic.body.exposure import brightened
 from kinesic.core.picture import Picture
-from kinesic.models.card import log_odds
+from kinesic.models.card import log_odds, sigmoid
 from kinesic.models.model import Model
 from kinesic.tracking.estimator import Detections
 
@@ -25,7 +25,7 @@ class Verifier:
         scores, boxes = found.scores[best], found.boxes[best]
         both = _FINDER_WEIGHT * log_odds(scores)
         both += _VERIFIER_WEIGHT * log_odds(self.chances(picture, boxes, angle))
-        return Detections(1 / (1 + np.exp(-both)), boxes)
+        return Detections(sigmoid(both), boxes)
 
     def chances(self, picture: Picture, boxes: np.ndarray, angle: float) -> np.ndarray:
         crops = [picture.crop(self.crop.view(box, angle), self.crop.size) for box in boxes]

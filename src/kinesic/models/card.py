@@ -42,3 +42,8 @@ class ModelCard:
 def log_odds(chance: np.ndarray) -> np.ndarray:
     chance = np.clip(chance, 1e-6, 1 - 1e-6)
     return np.log(chance / (1 - chance))
+
+
+def sigmoid(odds: np.ndarray) -> np.ndarray:
+    """The chance that has these log odds."""
+    return 1 / (1 + np.exp(-odds))

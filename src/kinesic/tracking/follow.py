@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple
 
 import numpy as np
 
+from kinesic.models.card import sigmoid
 from kinesic.tracking.estimator import (
     Estimates,
     Estimator,
@@ -146,7 +147,7 @@ class Follower(Generic[SeenT]):
         estimates = self.estimator.estimate(images, np.tile(subject.box, (len(images), 1)))
         both = evidence(subject.score, estimates.presence)
         present = (estimates.presence > 0.5) & (both >= self.thresholds.least_evidence_to_stay)
-        estimates.presence[:] = 1 / (1 + np.exp(self.thresholds.least_evidence - both))
+        estimates.presence[:] = sigmoid(both - self.thresholds.least_evidence)
         return Followed(subject.tracklet, present, estimates)
 
     def _hide_the_covered(
