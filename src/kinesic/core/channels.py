@@ -55,6 +55,8 @@ class Points(Channel):
     """Or "xyz", with a relative depth."""
     anchor: str | None = None
     """The joint that these points hang on. They follow when it is exchanged with its mirror."""
+    prefix: str = ""
+    """If there is one, all points share the columns `<prefix>conf` and `<prefix>filled`."""
 
     @property
     def value_shape(self) -> tuple[int, ...]:
@@ -66,7 +68,7 @@ class Points(Channel):
 
     def column_groups(self) -> list[ColumnGroup]:
         return [
-            _column_group(f"{name}_", [f"{name}_{axis}" for axis in self.axes])
+            _column_group(self.prefix or f"{name}_", [f"{name}_{axis}" for axis in self.axes])
             for name in self.skeleton.names
         ]
 
@@ -113,10 +115,12 @@ class Signals(Channel):
     """Numbers from 0 to 1, with one confidence for all."""
 
     labels: tuple[str, ...]
+    prefix: str = ""
+    """Of its `conf` and `filled` columns, in place of its name."""
     decimals = 3
 
     def column_groups(self) -> list[ColumnGroup]:
-        return [_column_group(f"{self.name}_", self.labels)]
+        return [_column_group(self.prefix or f"{self.name}_", self.labels)]
 
 
 def _column_group(prefix: str, values: Iterable[str]) -> ColumnGroup:
