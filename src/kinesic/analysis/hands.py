@@ -1,5 +1,6 @@
 """When each hand moves, holds and rests. Speeds are in shoulder widths a second."""
 
+from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
@@ -20,6 +21,11 @@ _LOW_WIDTHS, _CHEST_WIDTHS = 1.2, 0.6
 _SETTLED_SECONDS, _SETTLED_HIGH_SECONDS, _NEAR_REST_WIDTHS = 2.5, 8.0, 0.2
 _MOST_RESTS = 200
 """A still is compared with this many resting places before it, and as many after."""
+
+
+@dataclass(frozen=True)
+class MovementThresholds:
+    least_speed: float = HOLD_SPEED
 
 
 class Phase(IntEnum):

@@ -1,5 +1,6 @@
 """One person's channels over time, with their gaps made plain."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from kinesic.analysis.events import Event, runs_of
 from kinesic.analysis.kinematics import derivatives
 from kinesic.analysis.repeats import true_frames
 from kinesic.analysis.scale import scale_over_shot
+from kinesic.analysis.spans import Spans, at_frames
 from kinesic.analysis.trunk import neck_path, roll_of
 from kinesic.core.channels import BODY, HEAD
 from kinesic.core.errors import KinesicError
@@ -74,6 +76,14 @@ class Motion:
         series.values[series.filled] = np.nan
         return series.values
 
+    def confidence(self, name: str, points: int | Sequence[int] | None = None) -> np.ndarray:
+        """(frames,): a channel's, or the mean of some of its points. 0 where unseen or filled."""
+        series, confidence = self.tracks.series[name], np.zeros(len(self.time), np.float32)
+        chosen = np.s_[:] if points is None else np.s_[:, points]
+        values = np.where(series.filled[chosen], 0, series.confidence[chosen])[self._rows]
+        confidence[self._row_frames] = np.nan_to_num(values).reshape(len(values), -1).mean(axis=1)
+        return confidence
+
     @cached_property
     def body(self) -> "BodyMotion | None":
         return BodyMotion(self) if BODY.name in self.tracks.series else None
@@ -93,6 +103,40 @@ class Motion:
     def event(self, tier: str, label: str, frames: slice) -> Event:
         start, end = self.time[frames.start], self.ends[frames.stop - 1]
         return Event(self.person, tier, label, float(start), float(end))
+
+    def events(
+        self,
+        tier: str,
+        label: str | Sequence[str] | np.ndarray,
+        runs: Spans | Sequence[slice],
+        *,
+        speed: np.ndarray,
+        confidence: np.ndarray,
+        clarity: float | Sequence[float] | np.ndarray = 1.0,
+        hand: str | np.ndarray = "",
+    ) -> list[Event]:
+        """An event for each run of frames.
+
+        Args:
+            tier: Its name.
+            label: One for all, or one for each run.
+            runs: Of this motion's frames. None is empty.
+            speed: (frames,). An event peaks where this is highest.
+            confidence: (frames,) of the tracking, whose mean over a run is taken.
+            clarity: How clearly each run passes its thresholds, by `events.clarity`.
+            hand: One for all, or one for each run.
+        """
+        spans = runs if isinstance(runs, Spans) else Spans.of_slices(runs)
+        fields = (
+            np.array(label, object),
+            self.time[spans.starts],
+            self.ends[spans.stops - 1],
+            np.nan_to_num(spans.mean(confidence) * np.asarray(clarity)),
+            at_frames(self.time, spans.argmax(speed)),
+            np.array(hand, object),
+        )
+        columns = (np.broadcast_to(values, len(spans)).tolist() for values in fields)
+        return [Event(self.person, tier, *row) for row in zip(*columns, strict=True)]
 
     def frames_of(self, event: Event) -> slice:
         return slice(*np.searchsorted(self.time, [event.start - 1e-7, event.end - 1e-7]))
