@@ -7,19 +7,21 @@ from pathlib import Path
 from typing import Literal, cast
 
 from kinesic.core.camera import Camera
-from kinesic.core.errors import DamagedRecordingWarning, naming_keywords
+from kinesic.core.errors import DamagedRecordingWarning, KinesicError, naming_keywords
 from kinesic.io.depth.extrinsics import Extrinsics
 from kinesic.io.depth.intrinsics import Intrinsics
 from kinesic.io.sources import InputPaths, existing_paths
 from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.job import Job
+from kinesic.jobs.parts_job import PartsJob
 from kinesic.live.trackers import BodyTracker, HeadTracker
+from kinesic.parts.choice import own_models, part_names
 from kinesic.parts.registry import PARTS, channels_of, parts_named
 from kinesic.results.corrections.apply import TracksT
 from kinesic.results.corrections.find import Corrections
-from kinesic.results.find_recording import corrections_files, find_recording
-from kinesic.results.formats.choose import read_tracks
+from kinesic.results.find_recording import corrections_files, find_recording, recording_beside
+from kinesic.results.formats.choose import holds_tracks, read_tracks
 from kinesic.results.formats.hints import ReadHints
 from kinesic.results.tracks import Tracks
 from kinesic.results.views import BodyTracks, HeadTracks, TracksView, view_of
@@ -32,6 +34,7 @@ __all__ = [
     "Camera",
     "HeadTracker",
     "HeadTracks",
+    "add_parts",
     "load",
     "track_body",
     "track_head",
@@ -42,6 +45,8 @@ __all__ = [
 def track_body(
     source: InputPaths,
     *,
+    hands: bool | None = None,
+    face: bool | None = None,
     start: float | None = None,
     end: float | None = None,
     fps: float | None = None,
@@ -55,6 +60,8 @@ def track_body(
     corrections: bool | str | os.PathLike[str] = True,
     model: str | os.PathLike[str] | None = None,
     finder: str | os.PathLike[str] | None = None,
+    hand_model: str | os.PathLike[str] | None = None,
+    face_model: str | os.PathLike[str] | None = None,
     threads: int | None = None,
     device: str = "cpu",
     progress: Progress | None = None,
@@ -63,6 +70,8 @@ def track_body(
 
     Args:
         source: A video, a folder, or a list of pictures.
+        hands: Also track 21 points of each hand, as `left_hand` and `right_hand`.
+        face: Also track the face's 68 points, rotation and signals, as `face`.
         start: Begin at this second. Frame numbers and times stay those of the whole recording.
         end: Stop before this second.
         fps: The rate of a folder of frames.
@@ -74,11 +83,13 @@ def track_body(
             In pixels, or in fractions of the picture if all four are at most 1.
         raw: Do not smooth, repair or fill.
         mirrored: Whether the footage is a mirror image, as selfies often are.
-        parts: The names of parts to track as well.
+        parts: The same by name, as in `["hands", "face"]`.
         corrections: True for the viewer's corrections beside the recording, unless `raw` or
             `stills` is set. False for none, or the file that holds them.
         model: "accurate" for the slower and better one, or a pose model of your own.
         finder: A finder model of your own.
+        hand_model: "accurate", or a hand model of your own. It switches `hands` on.
+        face_model: A face model of your own. It switches `face` on.
         threads: By default one for each core, up to 8. The result does not depend on it.
         device: "cpu", or "cuda" for a GPU through PyTorch.
         progress: Called from any thread with the frames done and the frames in all.
@@ -103,10 +114,67 @@ def track_body(
         finder=finder,
         device=device,
         mirrored=mirrored,
-        parts=parts_named(parts),
+        parts=parts_named(part_names(locals())),
+        part_models=own_models(locals()),
     )
     chosen = job.corrections() if corrections is True else _named(corrections, job.source[0])
     return cast(BodyTracks, _corrected(_run(job, progress), chosen))
+
+
+@naming_keywords()
+def add_parts(
+    tracks: Tracks,
+    recording: InputPaths | None = None,
+    *,
+    hands: bool | None = None,
+    face: bool | None = None,
+    parts: Sequence[str] = (),
+    raw: bool = False,
+    mirrored: bool = False,
+    hand_model: str | os.PathLike[str] | None = None,
+    face_model: str | os.PathLike[str] | None = None,
+    threads: int | None = None,
+    device: str = "cpu",
+    progress: Progress | None = None,
+) -> BodyTracks:
+    """Add hands or faces to bodies that are tracked already, by kinesic or by another tool.
+
+    Args:
+        tracks: From `track_body` or `load`. They are not changed.
+        recording: Their footage. By default, the one that they name.
+        hands: Add 21 points of each hand, in place of any that the tracks have.
+        face: Add the face's 68 points, rotation and signals, likewise.
+        parts: The same by name, as in `["hands", "face"]`.
+        raw: Do not smooth or fill what is added.
+        mirrored: Whether the footage is a mirror image. By default, the bodies' sides tell.
+        hand_model: "accurate", or a hand model of your own. It switches `hands` on.
+        face_model: A face model of your own. It switches `face` on.
+        threads: By default one for each core, up to 8. The result does not depend on it.
+        device: "cpu", or "cuda" for a GPU through PyTorch.
+        progress: Called from any thread with the frames done and the frames in all.
+
+    Returns:
+        Tracks of the same frames and people.
+
+    Raises:
+        KinesicError: If no part is asked for, or the tracks are not of this recording.
+
+    Example:
+        >>> tracks = kinesic.add_parts(kinesic.load("talk.csv"), "talk.mp4", hands=True)
+    """
+    named = Path(tracks.metadata.source)
+    if not (recording := recording or (recording_beside(named) if holds_tracks(named) else named)):
+        raise KinesicError(f"no recording lies beside {named}: pass --recording")
+    job = PartsJob(
+        tuple(existing_paths(recording)),
+        Options(raw=raw, threads=threads),
+        device=device,
+        mirrored=mirrored,
+        parts=parts_named(part_names(locals())),
+        part_models=own_models(locals()),
+        saved=tracks,
+    )
+    return cast(BodyTracks, _run(job, progress))
 
 
 @naming_keywords()

@@ -33,7 +33,7 @@ def test_the_python_page_runs(clip, tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize(
     "name",
     [
-        "track_body", "track_head", "load", "Camera", "BodyTracker", "HeadTracker",
+        "track_body", "track_head", "add_parts", "load", "Camera", "BodyTracker", "HeadTracker",
         "BodyTracker.update", "HeadTracker.update", "BodyTracks.person", "BodyTracks.save",
         "BodyTracks.to_dataframe",
     ],

@@ -23,6 +23,8 @@ def command(
     sources: Annotated[list[str], Argument(help="Folders, globs, files, or a .txt list of those.")],
     output: Annotated[str, Option("--output", "-o", help="The folder to mirror them into.")],
     format: shared.Format = "csv",
+    hands: shared.Hands = None,
+    face: shared.Face = None,
     workers: Annotated[
         int | None, Option(min=1, help="Files at once. Default: one a core.")
     ] = None,
@@ -48,6 +50,8 @@ def command(
     topic: shared.Topic = None,
     model: shared.Model = None,
     finder: shared.Finder = None,
+    hand_model: shared.HandModel = None,
+    face_model: shared.FaceModel = None,
     threads: Annotated[int | None, Option(help="In all. Default: one a core.")] = None,
     device: shared.Device = "cpu",
     overwrite: Annotated[
@@ -61,7 +65,9 @@ def command(
     from kinesic.jobs.head_job import HeadJob
     from kinesic.jobs.job import Job
     from kinesic.jobs.storage import location
+    from kinesic.parts.choice import own_models, part_names
     from kinesic.parts.registry import parts_named
+    from kinesic.results.formats.choose import parts_implied
     from kinesic.tracking.options import Options
 
     options = Options.from_arguments(locals())
@@ -74,11 +80,15 @@ def command(
     }
     job: Job
     if kind == Kind.BODY and not any(depth.values()):
-        job = BodyJob((), options, **common, mirrored=mirrored, parts=parts_named(parts or ()))
-    elif kind == Kind.HEAD and not (mirrored or parts):
+        chosen = parts_named(part_names(locals(), parts_implied((), format)))
+        own = own_models(locals())
+        job = BodyJob((), options, **common, mirrored=mirrored, parts=chosen, part_models=own)
+    elif kind == Kind.HEAD and not (mirrored or part_names(locals())):
         job = HeadJob((), options, **common, **depth)
     else:
-        raise KinesicError("--mirrored is for bodies, and the options about depth are for heads")
+        raise KinesicError(
+            "--mirrored, --hands and --face are for bodies, and the options about depth for heads"
+        )
     batch = BatchJob(
         job=job,
         folder=location(output),

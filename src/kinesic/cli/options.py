@@ -66,9 +66,21 @@ Region = Annotated[
         help="Whoever is in this part of the picture is person 0. Pixels, or fractions up to 1.",
     ),
 ]
+Hands = Annotated[
+    bool | None,
+    Option(
+        "--hands/--no-hands", help="21 points of each hand. On by default where they are needed."
+    ),
+]
+Face = Annotated[
+    bool | None,
+    Option("--face/--no-face", help="68 points, the head's rotation, and eyes, brows and mouth."),
+]
+HandModel = Annotated[str | None, Option(help="For the hands: `accurate`, or a .onnx of your own.")]
+FaceModel = Annotated[str | None, Option(help="For the face: a .onnx of your own.")]
 Parts = Annotated[
     list[str] | None,
-    # Hidden while no part ships.
+    # Hidden, since each part that ships has a flag of its own.
     Option("--part", metavar="NAME", hidden=True, help="Track this part too. May be repeated."),
 ]
 Raw = Annotated[bool, Option("--raw", help="No smoothing, repairing or filling.")]

@@ -82,6 +82,8 @@ class Rotation(Channel):
 
     prefix: str = ""
     """Of its columns."""
+    shares: str = ""
+    """The prefix of another channel, whose `conf` and `filled` columns it uses."""
     unit = "\N{DEGREE SIGN}"
 
     @property
@@ -89,7 +91,8 @@ class Rotation(Channel):
         return 3, 3
 
     def column_groups(self) -> list[ColumnGroup]:
-        return [_column_group(self.prefix, [self.prefix + a for a in ("yaw", "pitch", "roll")])]
+        angles = [self.prefix + angle for angle in ("yaw", "pitch", "roll")]
+        return [_column_group(self.shares or self.prefix, angles)]
 
     def to_cells(self, values: np.ndarray) -> np.ndarray:
         return by_blocks(to_angles, values)[:, None]
@@ -140,7 +143,9 @@ _KINDS = {kind.__name__.lower(): kind for kind in (Points, Rotation, Position, S
 
 def schema_of(channel: Channel) -> dict[str, Any]:
     """All that defines a channel, as JSON values."""
-    return {"kind": type(channel).__name__.lower(), **asdict(channel)}
+    # Releases that do not know `shares` can read the files that do not need it.
+    fields = {name: value for name, value in asdict(channel).items() if value or name != "shares"}
+    return {"kind": type(channel).__name__.lower(), **fields}
 
 
 def channel_from(schema: dict[str, Any]) -> Channel:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _FLAG = re.compile(r"(?<!\S)--([a-z-]+)(?: (accurate|cuda))?(?=[ ,:]|$)")
-_KEYWORD_FOR_FLAG = {"offset": "offsets=", "overwrite": "overwrite=True", "stills": "stills=True"}
+_SWITCHES = ("overwrite", "stills", "hands", "face")
+_KEYWORD_FOR_FLAG = {"offset": "offsets="} | {flag: f"{flag}=True" for flag in _SWITCHES}
 
 
 class KinesicError(Exception):

@@ -29,7 +29,7 @@ _SKELETON = Skeleton(
 )
 
 FACE = Points("face", _SKELETON, prefix="face_")
-FACE_ROTATION = Rotation("head", "head_")
+FACE_ROTATION = Rotation("head", "head_", shares="face_")
 EXPRESSION = Signals(
     "expression",
     (

@@ -49,6 +49,13 @@ class Series:
         seen = np.isfinite(self.confidence)
         return np.asarray(seen.any(axis=-1)) if self.channel.confidence_shape else seen
 
+    def mean_confidence(self) -> np.ndarray:
+        """For points: over those that are seen, or NaN if none is."""
+        seen = np.isfinite(self.confidence)
+        total = self.confidence.sum(axis=-1, dtype=float, where=seen)
+        with np.errstate(invalid="ignore"):
+            return (total / seen.sum(axis=-1)).astype(self.confidence.dtype)
+
     def xy_confidence(self) -> np.ndarray:
         """For points: (..., points, 3), as most other tools store them."""
         return np.concatenate([self.values[..., :2], self.confidence[..., None]], axis=-1)

@@ -1,8 +1,8 @@
 """The job of tracking bodies, and then their parts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ from kinesic.core.channels import BODY, Channel
 from kinesic.io.fingerprint import fingerprint_of
 from kinesic.io.sources import open_footage
 from kinesic.jobs.job import Job, Recordings
-from kinesic.models.model import ACCURATE, Model
+from kinesic.models.model import Model, ModelPath
+from kinesic.parts.choice import open_parts
 from kinesic.parts.part import Part
 from kinesic.parts.registry import channels_of
 from kinesic.results.corrections.find import Corrections, files_beside
@@ -25,6 +26,8 @@ class BodyJob(Job):
     kind = "body"
     mirrored: bool = False
     parts: tuple[type[Part], ...] = ()
+    part_models: Mapping[str, ModelPath] = field(default_factory=dict)
+    """The user's own, by the part's name."""
 
     @property
     def channels(self) -> tuple[Channel, ...]:
@@ -39,20 +42,24 @@ class BodyJob(Job):
         finder = self._open_model("body-finder", self.finder)
         return body_estimator(finder, self._open_model("body-pose", self.model), self.mirrored)
 
+    def is_mirrored(self) -> bool:
+        return self.mirrored
+
     def open_parts(self) -> list[Part]:
-        settings = {"accurate": self.model == ACCURATE, "mirrored": self.mirrored}
-        return [part(self._open_model, **settings) for part in self.parts]
+        own, mirrored = self.part_models, self.is_mirrored()
+        return open_parts(self.parts, self._open_model, own, model=self.model, mirrored=mirrored)
 
     def track(self, recordings: Recordings, progress: Progress | None = None) -> Tracks:
         parts = self.open_parts()
-        tracks = track_bodies(recordings[0], self.estimator(), self.options, progress)
+        of_bodies, of_parts = _halves(progress) if progress and parts else (progress, None)
+        tracks = track_bodies(recordings[0], self.estimator(), self.options, of_bodies)
         if not self.options.stills:
             tracks = tracks.with_metadata(fingerprint=fingerprint_of(recordings[0].input_files()))
         if not parts:
             return tracks
         from kinesic.parts.track import add_parts
 
-        return add_parts(recordings[0], tracks, parts, self.options, progress)
+        return add_parts(recordings[0], tracks, parts, self.options, of_parts)
 
     def files_beside(self, source: Path) -> list[Path]:
         return [] if self.options.raw or self.options.stills else files_beside(source)
@@ -61,10 +68,18 @@ class BodyJob(Job):
         return Corrections.read(self.files_beside(self.source[0]), self.source[0])
 
     def models(self) -> dict[str, Model]:
-        of_parts = {
-            role: model for part in self.open_parts() for role, model in part.models.items()
-        }
-        return super().models() | of_parts
+        return super().models() | self.models_of_parts()
+
+    def models_of_parts(self) -> dict[str, Model]:
+        return {role: model for part in self.open_parts() for role, model in part.models.items()}
 
     def plain_settings(self) -> dict[str, Any]:
         return super().plain_settings() | {"mirrored": self.mirrored}
+
+
+def _halves(progress: Progress) -> tuple[Progress, Progress]:
+    """For two passes over the same frames, so that the count never runs backwards."""
+    return (
+        lambda done, total: progress(done // 2, total),
+        lambda done, total: progress((total + done) // 2, total),
+    )

@@ -13,6 +13,7 @@ from kinesic.core.rotation import to_angles
 from kinesic.core.series import Series
 from kinesic.results.formats.choose import write_tracks
 from kinesic.results.formats.table import columns_of
+from kinesic.results.part_views import FaceTracks, HandTracks
 from kinesic.results.tracks import Tracks
 
 if TYPE_CHECKING:
@@ -93,6 +94,21 @@ class BodyTracks(TracksView):
     def xy(self) -> np.ndarray:
         """Pixels, as (frames, people, joints, 2)."""
         return self._main.values
+
+    @cached_property
+    def left_hand(self) -> HandTracks:
+        """Each person's own left hand, if they were tracked with `hands=True`."""
+        return HandTracks(self, "left")
+
+    @cached_property
+    def right_hand(self) -> HandTracks:
+        """Each person's own right hand, if they were tracked with `hands=True`."""
+        return HandTracks(self, "right")
+
+    @cached_property
+    def face(self) -> FaceTracks:
+        """Each person's face, if they were tracked with `face=True`."""
+        return FaceTracks(self)
 
 
 class HeadTracks(TracksView):

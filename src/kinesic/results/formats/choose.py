@@ -23,13 +23,15 @@ class Format(NamedTuple):
     holds: type[Channel] = Channel
     """The kind of channel that it is for. Other channels are left out."""
     needs_times: bool = False
+    parts: tuple[str, ...] = ()
+    """Those that its readers expect, and that are tracked for it unless they are switched off."""
 
 
 FORMATS = {
     "csv": Format(".csv", table.write),
     "npz": Format(".npz", npz.write),
     "parquet": Format(".parquet", parquet.write),
-    "pose": Format(".pose", pose.write, Points, needs_times=True),
+    "pose": Format(".pose", pose.write, Points, needs_times=True, parts=("hands",)),
     "coco": Format(".json", coco.write, Points),
     "openpose": Format("", openpose.write, Points),
     "deeplabcut": Format(".csv", deeplabcut.write, Points),
@@ -51,6 +53,18 @@ def format_named(name: str, channels: Iterable[Channel]) -> Format:
     return form
 
 
+def parts_implied(paths: Iterable[Path], name: str | None) -> list[str]:
+    """The parts to track for writing these files, or a default one, in the named format."""
+    names = [name] if name else [_name_by_suffix(path) for path in paths]
+    forms = (FORMATS.get((name or "").lower()) for name in names)
+    return [part for form in forms if form for part in form.parts]
+
+
+def _name_by_suffix(path: Path) -> str | None:
+    suffix = path.suffix.lower() or None
+    return next((name for name, form in FORMATS.items() if form.suffix == suffix), None)
+
+
 def checked_format(
     path: Path,
     name: str | None,
@@ -59,10 +73,7 @@ def checked_format(
     inputs: Iterable[Path] = (),
 ) -> Format:
     """The format that was named, or else the first with the path's suffix, if it can be written."""
-    if name is None:
-        suffix = path.suffix.lower() or None
-        name = next((name for name, form in FORMATS.items() if form.suffix == suffix), None)
-    if name is None:
+    if (name := name or _name_by_suffix(path)) is None:
         raise KinesicError(
             f"cannot write {path}: end its name in {', '.join(SUFFIXES)}, or pass --format"
         )

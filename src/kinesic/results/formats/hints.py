@@ -10,6 +10,8 @@ import numpy as np
 
 from kinesic.core.channels import BODY, HEAD_CHANNELS, Channel, Points
 from kinesic.core.errors import KinesicError
+from kinesic.core.face import EXPRESSION, FACE, FACE_ROTATION
+from kinesic.core.hand import HANDS
 from kinesic.core.recording import Recording
 from kinesic.core.warp import Size
 from kinesic.io.sources import frame_times, open_footage
@@ -18,6 +20,7 @@ from kinesic.results.metadata import Metadata
 from kinesic.results.timeline import Timeline
 
 _MOST_FRAMES_SHARE = 0.8
+_KNOWN = (BODY, *HEAD_CHANNELS, *HANDS.values(), FACE, FACE_ROTATION, EXPRESSION)
 
 
 def peek_at(recording: Path) -> Recording[Any]:
@@ -31,7 +34,7 @@ class ReadHints:
     recording: Path | None = None
     fps: float | None = None
     part_channels: tuple[Channel, ...] = ()
-    """To look for beside the body's and the head's, in files that store no schema."""
+    """To look for beside those of bodies, heads, hands and faces, in files that store no schema."""
     open_recording: Callable[[Path], Recording[Any]] = peek_at
 
     def __post_init__(self) -> None:
@@ -39,7 +42,7 @@ class ReadHints:
 
     @property
     def channels(self) -> list[Channel]:
-        return [BODY, *HEAD_CHANNELS, *self.part_channels]
+        return list(dict.fromkeys([*_KNOWN, *self.part_channels]))
 
     @property
     def point_channels(self) -> list[Points]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kinesic.core.channels import Channel, Position
+from kinesic.core.channels import Channel, Points, Position
 from kinesic.core.errors import KinesicError
 from kinesic.core.series import Series
 from kinesic.io.read_table import read_table
@@ -28,25 +28,45 @@ def columns_of(tracks: Tracks) -> list[Column]:
         Column("time", timeline.time[frame_index], 6),
         Column("person", tracks.row_person),
     ]
-    flags = []
+    confidences, flags = _confidences_and_flags(tracks)
+    # A shared confidence follows the first channel that has it, other than a position.
+    last_value: dict[str, str] = {}
+    for channel in sorted(tracks.channels, key=lambda c: isinstance(c, Position)):
+        last_value = {g.confidence: g.values[-1] for g in channel.column_groups()} | last_value
     for series in tracks.series.values():
-        channel, rows = series.channel, len(frame_index)
+        channel = series.channel
         cells = channel.to_cells(series.values)
-        confidence, filled = series.confidence.reshape(rows, -1), series.filled.reshape(rows, -1)
         for index, group in enumerate(channel.column_groups()):
             named = zip(group.values, cells[:, index].T, strict=True)
             columns += [Column(name, values, channel.decimals) for name, values in named]
-            columns.append(Column(group.confidence, confidence[:, index], 3))
-            flags.append(Column(group.filled, filled[:, index]))
+            if last_value[group.confidence] == group.values[-1]:
+                columns.append(Column(group.confidence, confidences[group.confidence], 3))
     if timeline.file is not None:
         columns.append(Column("file", np.array(timeline.file, object)[frame_index]))
-    columns += [*flags, Column("shot", timeline.shot[frame_index])]
+    columns += [Column(name, values) for name, values in flags.items()]
+    columns.append(Column("shot", timeline.shot[frame_index]))
     for name, value in _stated_by(tracks.metadata).items():
         if value:
             columns.append(Column(name, np.broadcast_to(value, len(frame_index)), _STATED[name]))
-    # Where channels share a column, the last one writes it.
-    last = {column.name: column for column in columns}
-    return [column for column in columns if column is last[column.name]]
+    return columns
+
+
+def _confidences_and_flags(tracks: Tracks) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+    """By their columns' names. One that channels share has the highest of their values."""
+    confidences: dict[str, np.ndarray] = {}
+    flags: dict[str, np.ndarray] = {}
+    for series in tracks.series.values():
+        channel, rows = series.channel, len(tracks.row_frame)
+        confidence, filled = series.confidence, series.filled
+        if isinstance(channel, Points) and channel.prefix:
+            confidence, filled = series.mean_confidence(), np.asarray(filled.any(axis=1))
+        pairs = zip(confidence.reshape(rows, -1).T, filled.reshape(rows, -1).T, strict=True)
+        for group, (values, flag) in zip(channel.column_groups(), pairs, strict=False):
+            if group.confidence in confidences:
+                values = np.fmax(values, confidences[group.confidence])
+                flag = flag | flags[group.filled]
+            confidences[group.confidence], flags[group.filled] = values, flag
+    return confidences, flags
 
 
 def _stated_by(metadata: Metadata) -> dict[str, float]:
@@ -106,16 +126,25 @@ def from_columns(
     if files is None and len(wrong := np.flatnonzero(~(np.diff(time, prepend=-1) >= 0))):
         raise KinesicError(f"{path}: time is missing or runs backwards at frame {frames[wrong[0]]}")
     names = None if files is None else tuple(files[row] for row in first)
-    present = [
-        channel
-        for channel in channels
-        if any(set(group.values) <= set(columns) for group in channel.column_groups())
-    ]
+    present = _channels_among(set(columns), channels)
     if all(isinstance(channel, Position) for channel in present):
         raise KinesicError(f"{path} has neither joints such as nose_x, nor yaw, pitch and roll")
     series = {channel.name: _series(channel, columns)[order] for channel in present}
     metadata = _with_stated(metadata, columns, path)
     return Tracks(Timeline(frames, time, shot[first], names), row_frame, person, series, metadata)
+
+
+def _channels_among(names: set[str], channels: Sequence[Channel]) -> list[Channel]:
+    """Those that have columns. Of two with one name, the later counts."""
+    present: dict[str, Channel] = {}
+    for channel in channels:
+        flat = [replace(channel, axes="xy")] if isinstance(channel, Points) else []
+        for form in (channel, *flat):
+            if any(names.issuperset(group.values) for group in form.column_groups()):
+                present.pop(form.name, None)
+                present[form.name] = form
+                break
+    return list(present.values())
 
 
 def _whole(columns: Mapping[str, np.ndarray], name: str, most: int, path: Path) -> np.ndarray:
@@ -138,7 +167,8 @@ def _series(channel: Channel, columns: Mapping[str, np.ndarray]) -> Series:
     confidence = np.nan_to_num(stacked([group.confidence for group in groups]), nan=1)
     unseen = ~np.isfinite(cells).all(axis=-1)
     cells[unseen] = confidence[unseen] = np.nan
-    filled, shape = stacked([g.filled for g in groups]) > 0, (rows, *channel.confidence_shape)
+    filled = (stacked([group.filled for group in groups]) > 0) & ~unseen
+    shape = (rows, *channel.confidence_shape)
     return Series(
         channel, channel.from_cells(cells), confidence.reshape(shape), filled.reshape(shape)
     )
