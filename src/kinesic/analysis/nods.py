@@ -1,24 +1,48 @@
-"""Nods and shakes: quick turns of the head to and fro."""
+"""Nods and shakes, which are quick turns of the head to and fro, and tilts to one side."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from kinesic.analysis.events import Event, runs_of
-from kinesic.analysis.motion import Motion
+from kinesic.analysis.events import Event, clarity
+from kinesic.analysis.excursions import (
+    excursions,
+    follows_within,
+    groups,
+    joined,
+    rate_of_change,
+    seconds_of,
+)
+from kinesic.analysis.motion import BodyMotion, Motion
+from kinesic.analysis.spans import Spans
 from kinesic.analysis.trunk import lesser
-from kinesic.analysis.windows import frames_in, running_mean
+from kinesic.analysis.windows import frames_in, median_of_known, running_mean
+from kinesic.core.blocks import by_blocks
+from kinesic.core.channels import BODY, HEAD
 from kinesic.core.rotation import to_angles
 from kinesic.core.skeleton import NOSE, SHOULDERS
 from kinesic.head.zero import resting_rotation
 
 _DEGREES_A_WIDTH = 180.0
 """How far the head turns when the nose moves by a shoulder width: it swings on a third of one."""
-_LEAST_DEGREES_A_SECOND, _LEAST_STROKE_DEGREES = 10.0, 4.0
-_LONGEST_STROKE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.6, 0.16
 _CARRIED_SPEED, _CARRIED_SECONDS, _CARRIED_SHARE = 0.1, 2.0, 0.5
-_LEAST_CARRIED_STROKE_DEGREES = 8.0
+_CARRIED_STROKE_FACTOR = 2.0
+_TILT_STAYS_SHARE = 0.4
+
+
+@dataclass(frozen=True)
+class NodThresholds:
+    least_stroke_degrees: float = 4.0
+    least_degrees_a_second: float = 10.0
+    longest_stroke_seconds: float = 0.6
+    longest_pause_seconds: float = 0.16
+    """Between the strokes of one nod or shake."""
+    least_tilt_degrees: float = 8.0
+    least_tilt_seconds: float = 0.2
+
+
+_DEFAULTS = NodThresholds()
 
 
 class _Gesture(NamedTuple):
@@ -32,35 +56,47 @@ class _Gesture(NamedTuple):
 _GESTURES = (_Gesture("nods", "nod", 1, 2), _Gesture("shakes", "shake", 0, 3))
 
 
-@dataclass(frozen=True)
-class _Stroke:
-    frames: slice
-    degrees: float
-
-
 class _Turn(NamedTuple):
-    speed: np.ndarray
+    velocity: np.ndarray
     """(frames, 2) of degrees a second: from side to side, and up and down."""
-    least_stroke: np.ndarray
-    """(frames,) of degrees."""
+    stroke_factor: np.ndarray
+    """(frames,): how much larger than usual a stroke must be."""
+    confidence: np.ndarray
 
 
-def _head_turn(motion: Motion) -> _Turn:
-    least = np.full(len(motion.time), _LEAST_STROKE_DEGREES)
-    if (rotation := motion.head_rotation) is not None:
-        angles = to_angles(resting_rotation(rotation).T @ rotation)
-        return _Turn(motion.rates(angles[:, :2])[0], least)
-    if motion.body is None:
-        return _Turn(np.full((len(motion.time), 2), np.nan), least)
-    nose = motion.body.joint(NOSE)
+def nod_tiers(motion: Motion) -> list[str]:
+    tiers = [gesture.tier for gesture in _GESTURES]
+    return tiers if motion.head_rotation is None else [*tiers, "tilts"]
+
+
+def nod_events(motion: Motion, thresholds: NodThresholds = _DEFAULTS) -> list[Event]:
+    """From the head's rotation, or from the nose of somebody who has none in any frame."""
+    rotation, tilts = motion.head_rotation, []
+    if rotation is not None and not np.isnan(rotation[:, 0, 0]).all():
+        from_rest = resting_rotation(rotation).T
+        angles = by_blocks(lambda block: to_angles(from_rest @ block), rotation)
+        velocity = motion.rates(angles[:, :2])[0]
+        turn = _Turn(velocity, np.ones(len(angles)), motion.confidence(HEAD.name))
+        tilts = _tilts(motion, rotation, angles[:, 2], thresholds)
+    elif motion.body:
+        turn = _turn_of_nose(motion.body)
+    else:
+        return []
+    found = (_to_and_fro(motion, turn, gesture, thresholds) for gesture in _GESTURES)
+    return [event for events in (*found, tilts) for event in events]
+
+
+def _turn_of_nose(body: BodyMotion) -> _Turn:
+    motion, nose = body.motion, body.joint(NOSE)
     relative, absolute = nose.velocity, motion.rates(nose.in_picture)[0]
     # The nose must move both on the body and in the picture, or it is a sway or a shrug.
-    speed = lesser(relative, absolute)
+    velocity = lesser(relative, absolute)
     # While the camera carries everything along, only the shoulders tell, and less exactly.
     is_carried = _is_carried(motion, lesser(absolute, absolute - relative))
-    speed[is_carried], least[is_carried] = relative[is_carried], _LEAST_CARRIED_STROKE_DEGREES
-    speed[is_carried & np.isnan(motion.body.pixels[:, SHOULDERS, 0]).any(axis=1)] = np.nan
-    return _Turn(_DEGREES_A_WIDTH * speed, least)
+    velocity[is_carried] = relative[is_carried]
+    velocity[is_carried & np.isnan(body.pixels[:, SHOULDERS, 0]).any(axis=1)] = np.nan
+    factor = np.where(is_carried, _CARRIED_STROKE_FACTOR, 1)
+    return _Turn(_DEGREES_A_WIDTH * velocity, factor, motion.confidence(BODY.name, NOSE))
 
 
 def _is_carried(motion: Motion, shared: np.ndarray) -> np.ndarray:
@@ -69,49 +105,69 @@ def _is_carried(motion: Motion, shared: np.ndarray) -> np.ndarray:
     return running_mean(np.linalg.norm(shared, axis=1) > _CARRIED_SPEED, width) > _CARRIED_SHARE
 
 
-def nod_events(motion: Motion) -> list[Event]:
-    turn, least = _head_turn(motion)
-    travel = np.nan_to_num(turn) * (motion.ends - motion.time)[:, None]
-    events = []
-    for tier, label, axis, fewest in _GESTURES:
-        for chain in _chains(motion, _strokes(motion, turn[:, axis], travel[:, axis], least)):
-            frames = slice(chain[0].frames.start, chain[-1].frames.stop)
-            distances = np.abs(travel[frames]).sum(axis=0)
-            returns = abs(sum(s.degrees for s in chain)) < 0.6 * max(abs(s.degrees) for s in chain)
-            if (
-                len(chain) >= fewest
-                and distances[axis] > 1.5 * distances[1 - axis]
-                and (returns or len(chain) > 2)
-            ):
-                events.append(motion.event(tier, label, frames))
-    return events
+def _to_and_fro(
+    motion: Motion, turn: _Turn, gesture: _Gesture, thresholds: NodThresholds
+) -> list[Event]:
+    """Chains of strokes in alternate directions."""
+    velocity = turn.velocity[:, gesture.axis]
+    travel = np.nan_to_num(turn.velocity) * (motion.ends - motion.time)[:, None]
+    reverses = np.diff(np.sign(np.nan_to_num(velocity)), prepend=0) != 0
+    is_fast = np.abs(velocity) >= thresholds.least_degrees_a_second
+    strokes = Spans.of_runs(is_fast, motion.breaks | reverses)
+    degrees = strokes.sum(travel[:, gesture.axis])
+    size = np.abs(degrees) / turn.stroke_factor[strokes.starts]
+    kept = size >= thresholds.least_stroke_degrees
+    kept &= seconds_of(motion, strokes) <= thresholds.longest_stroke_seconds
+    strokes, degrees, size = strokes[kept], degrees[kept], size[kept]
+
+    goes_on = follows_within(motion, strokes, thresholds.longest_pause_seconds)
+    goes_on &= degrees[1:] * degrees[:-1] < 0
+    chains, spans = groups(len(strokes), goes_on), joined(strokes, goes_on)
+    distances = spans.sum(np.abs(travel))
+    returns = np.abs(chains.sum(degrees)) < 0.6 * chains.max(np.abs(degrees))
+    kept = (chains.lengths >= gesture.fewest_strokes) & (returns | (chains.lengths > 2))
+    kept &= distances[:, gesture.axis] > 1.5 * distances[:, 1 - gesture.axis]
+    return motion.events(
+        gesture.tier,
+        gesture.label,
+        spans[kept],
+        speed=np.abs(velocity),
+        confidence=turn.confidence,
+        clarity=clarity(chains[kept].mean(size), thresholds.least_stroke_degrees),
+    )
 
 
-def _strokes(
-    motion: Motion, speed: np.ndarray, travel: np.ndarray, least: np.ndarray
-) -> list[_Stroke]:
-    signs = np.diff(np.sign(np.nan_to_num(speed)), prepend=0) != 0
-    runs = runs_of(np.abs(speed) >= _LEAST_DEGREES_A_SECOND, motion.breaks | signs)
-    turned = np.append(0, np.cumsum(travel))
-    return [
-        _Stroke(run, turned[run.stop] - turned[run.start])
-        for run in runs
-        if abs(turned[run.stop] - turned[run.start]) >= least[run.start]
-        if motion.ends[run.stop - 1] - motion.time[run.start] <= _LONGEST_STROKE_SECONDS
-    ]
+def _tilts(
+    motion: Motion, rotation: np.ndarray, roll: np.ndarray, thresholds: NodThresholds
+) -> list[Event]:
+    """`roll` is from the resting head."""
+    # A bowed head that turns has a roll against its rest, but its ears stay level in the picture.
+    slope = _from_usual(np.degrees(np.arcsin(rotation[:, 1, 0].clip(-1, 1))))
+    tilt = lesser(roll, slope)
+    if motion.body:
+        # The shoulders come along if the trunk leans or the camera rolls.
+        x, y = np.subtract(*motion.body.pixels[:, SHOULDERS].swapaxes(0, 1)).T
+        lean = _from_usual(np.degrees(np.arctan2(y * np.sign(x), np.abs(x))))
+        tilt = lesser(tilt, tilt - np.where(np.abs(x) > motion.body.scale / 2, lean, 0))
+    least, events = thresholds.least_tilt_degrees, []
+    for sideways in (tilt, -tilt):
+        spans = excursions(
+            motion,
+            sideways,
+            reaches=least,
+            stays=_TILT_STAYS_SHARE * least,
+            least_seconds=thresholds.least_tilt_seconds,
+        )
+        events += motion.events(
+            "tilts",
+            "tilt",
+            spans,
+            speed=rate_of_change(motion, tilt),
+            confidence=motion.confidence(HEAD.name),
+            clarity=clarity(spans.max(sideways), least),
+        )
+    return sorted(events, key=lambda event: event.start)
 
 
-def _chains(motion: Motion, strokes: list[_Stroke]) -> list[list[_Stroke]]:
-    chains: list[list[_Stroke]] = []
-    for stroke in strokes:
-        if chains and _follows(motion, chains[-1][-1], stroke):
-            chains[-1].append(stroke)
-        else:
-            chains.append([stroke])
-    return chains
-
-
-def _follows(motion: Motion, first: _Stroke, second: _Stroke) -> bool:
-    end, start = first.frames.stop, second.frames.start
-    soon = motion.time[start] - motion.ends[end - 1] <= _LONGEST_PAUSE_SECONDS
-    return soon and first.degrees * second.degrees < 0 and not motion.breaks[end : start + 1].any()
+def _from_usual(degrees: np.ndarray) -> np.ndarray:
+    return degrees - median_of_known(degrees, 0)
