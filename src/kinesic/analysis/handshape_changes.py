@@ -1,0 +1,58 @@
+"""When a hand goes from one shape to another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinesic.analysis.events import Event, clarity
+from kinesic.analysis.handshape import hand_shapes, sides_in_depth
+from kinesic.analysis.motion import Motion
+from kinesic.analysis.spans import Spans
+from kinesic.core.hand import HANDS
+
+_WEIGHTS = np.array([1, 1, 1, 1, 1, 2, 100], np.float32)
+"""For each of `SHAPE`: the degrees of flexion that one unit of it counts as."""
+_FINGERS, _GAP = np.s_[1:5], 6
+
+
+@dataclass(frozen=True)
+class HandshapeThresholds:
+    least_degrees: float = 60.0
+    """How far the finger that changes most must bend or straighten."""
+    least_degrees_a_second: float = 100.0
+    """A change lasts while some finger is this fast."""
+
+
+def handshape_tiers(motion: Motion) -> list[str]:
+    return [f"{side}_handshape" for side in sides_in_depth(motion)]
+
+
+def handshape_events(motion: Motion, thresholds: HandshapeThresholds) -> list[Event]:
+    events = []
+    for side, shape in hand_shapes(motion).items():
+        velocity = motion.rates(shape * _WEIGHTS)[0]
+        speed = np.abs(velocity).max(axis=1)
+        turns_back = np.append(False, np.einsum("ij,ij->i", velocity[1:], velocity[:-1]) < 0)
+        is_fast = speed >= thresholds.least_degrees_a_second
+        spans = Spans.of_runs(is_fast, motion.breaks | turns_back)
+        change = spans.sum(velocity * (motion.ends - motion.time)[:, None])
+        size = np.abs(change).max(axis=1)
+        kept = size >= thresholds.least_degrees
+        events += motion.events(
+            f"{side}_handshape",
+            _labels(change[kept]),
+            spans[kept],
+            speed=speed,
+            confidence=motion.confidence(HANDS[side].name),
+            clarity=clarity(size[kept], thresholds.least_degrees),
+            hand=side,
+        )
+    return events
+
+
+def _labels(change: np.ndarray) -> np.ndarray:
+    """A hand closes if its fingers mostly bend, or if its thumb and index draw together."""
+    closing = np.column_stack([change[:, _FINGERS], -change[:, _GAP]])
+    net, whole = closing.sum(axis=1), np.abs(closing).sum(axis=1)
+    is_one_way = (np.abs(net) > whole / 2) & (whole > np.abs(change).max(axis=1) * 0.9)
+    return np.where(is_one_way, np.where(net > 0, "closing", "opening"), "change")
