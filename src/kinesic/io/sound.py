@@ -9,11 +9,17 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from kinesic.core.errors import KinesicError
 from kinesic.io.containers import open_container, packets_of
+from kinesic.io.video import VideoFile
 
 SAMPLE_RATE = 48_000
+POWER_RATE = 200
+"""Values of `sound_power` a second."""
 _MAX_GAP_SECONDS = 0.04
 """Longer gaps between timestamps are filled with silence."""
+_BEYOND_SECONDS = 1.0
+"""How much sound after the last picture is worth reading."""
 
 
 def has_sound(source: InputContainer) -> bool:
@@ -33,6 +39,36 @@ def read_sound(path: Path, start: float, seconds: float) -> np.ndarray:
                 if (missing := missing - len(parts[-1])) == 0:
                     break
     return np.concatenate(parts)
+
+
+def sound_power(path: Path) -> np.ndarray:
+    """The sound's variance in each `1 / POWER_RATE` s from the first picture on.
+
+    It is empty for anything but a video with sound. The samples are never all in memory.
+    """
+    parts = [np.zeros(0, np.float32)]
+    if path.is_file():
+        with suppress(KinesicError, av.FFmpegError), open_container(path) as source:
+            if has_sound(source):
+                with VideoFile(path) as video:
+                    origin, seconds = video.sound_origin, video.times[-1] + _BEYOND_SECONDS
+                windows = _windows(samples_from(source, origin, "mono"))
+                for block in itertools.islice(windows, int(seconds) + 1):
+                    parts.append(block.var(axis=1))
+    return np.nan_to_num(np.concatenate(parts), posinf=0)
+
+
+def _windows(blocks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    """Yield mono sound a second at a time, as (POWER_RATE, samples), and then what is left."""
+    held, count, width = [np.zeros(0, np.float32)], 0, SAMPLE_RATE // POWER_RATE
+    for block in blocks:
+        held.append(block[0])
+        count += block.shape[1]
+        while count >= SAMPLE_RATE:
+            second, rest = np.split(np.concatenate(held), [SAMPLE_RATE])
+            held, count = [rest], len(rest)
+            yield second.reshape(-1, width)
+    yield np.concatenate(held)[: count - count % width].reshape(-1, width)
 
 
 def samples_from(source: InputContainer, start: float, layout: str) -> Iterator[np.ndarray]:
