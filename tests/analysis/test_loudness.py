@@ -22,8 +22,14 @@ def test_peaks_are_on_the_clock_of_the_pictures(tmp_path, name, codec, rate, sou
 
 
 def test_a_gap_in_the_sound_does_not_shift_what_follows(tmp_path):
-    path = film(tmp_path / "a.mkv", beats(BEATS, 4), 100, codec="pcm_s16le", drop=(1.8, 2.1))
+    path = film(tmp_path / "a.mkv", beats(BEATS, 4), 100, drop=(1.8, 2.1))
     np.testing.assert_allclose(loudness_of(path, DEFAULTS).peak_times, BEATS, atol=0.012)
+
+
+@pytest.mark.parametrize("clock", [0.96, 1.04])
+def test_sound_whose_clock_drifts_follows_its_timestamps(tmp_path, clock):
+    path = film(tmp_path / "a.mkv", beats(BEATS, 4), 100, clock=clock)
+    np.testing.assert_allclose(loudness_of(path, DEFAULTS).peak_times, BEATS * clock, atol=0.04)
 
 
 def test_lags_are_signed_and_empty_beyond_the_sound(tmp_path):

@@ -14,8 +14,22 @@ def beats(times, seconds, rate=44100, noise=0.002):
     return (envelope * tone + rng.normal(0, noise, len(time))).astype(np.float32)
 
 
-def film(path, samples, frames, *, rate=44100, codec="aac", sound_at=0.0, pictures_at=0.0, drop=()):
-    """Grey pictures at 25 a second. Sound packets within the seconds `drop` are left out."""
+def film(
+    path,
+    samples,
+    frames,
+    *,
+    rate=44100,
+    codec="aac",
+    sound_at=0.0,
+    pictures_at=0.0,
+    drop=(),
+    clock=1.0,
+):
+    """Grey pictures at 25 a second. Sound packets within the seconds `drop` are left out.
+
+    The timestamps of the sound advance by `clock` in a second of its samples.
+    """
     with av.open(str(path), "w") as file:
         video = file.add_stream("libx264", 25, {"preset": "ultrafast"}, width=64, height=48)
         audio = file.add_stream(codec, rate, layout="mono")
@@ -25,6 +39,8 @@ def film(path, samples, frames, *, rate=44100, codec="aac", sound_at=0.0, pictur
         sound.time_base = Fraction(1, rate)
         packets = [*audio.encode(sound), *audio.encode()]
         packets = [p for p in packets if not (drop and drop[0] < p.pts * p.time_base < drop[1])]
+        for packet in packets:
+            packet.pts = packet.dts = round(packet.pts * clock)
         for number in range(frames):
             picture.pts = number + round(25 * pictures_at)
             packets += video.encode(picture)

@@ -17,7 +17,9 @@ SAMPLE_RATE = 48_000
 POWER_RATE = 200
 """Values of `sound_power` a second."""
 _MAX_GAP_SECONDS = 0.04
-"""Longer gaps between timestamps are filled with silence."""
+"""Longer gaps between timestamps are filled with silence, and longer overlaps are left out."""
+_CLOCK_RESTART_SECONDS = 0.25
+"""Timestamps that fall back further belong to a file that was joined on."""
 _BEYOND_SECONDS = 1.0
 """How much sound after the last picture is worth reading."""
 
@@ -75,26 +77,31 @@ def samples_from(source: InputContainer, start: float, layout: str) -> Iterator[
     """Yield (channels, samples) blocks from the timestamp `start` on, with silence in gaps."""
     position = None
     for time, samples in _decoded(source, layout):
-        due = round((time - start) * SAMPLE_RATE)
+        due = round(((time or 0.0) - start) * SAMPLE_RATE)
         if position is None:
             position = min(due, 0)
+        elif time is None:
+            due = position
+        # A sound card's clock may run faster than the timestamps', by a second in some hours.
+        if _MAX_GAP_SECONDS < (position - due) / SAMPLE_RATE < _CLOCK_RESTART_SECONDS:
+            samples = samples[:, position - due :]
         if due - position > _MAX_GAP_SECONDS * SAMPLE_RATE:
             for offset in range(max(position, 0), due, 1024):
                 yield np.zeros((len(samples), min(1024, due - offset)), np.float32)
             position = due
-        if position + samples.shape[1] > 0:
+        if samples.shape[1] > max(-position, 0):
             yield samples[:, max(-position, 0) :]
         position += samples.shape[1]
 
 
-def _decoded(source: InputContainer, layout: str) -> Iterator[tuple[float, np.ndarray]]:
+def _decoded(source: InputContainer, layout: str) -> Iterator[tuple[float | None, np.ndarray]]:
     def sample_format(frame: av.AudioFrame) -> tuple[str, str, int]:
         return frame.format.name, frame.layout.name, frame.sample_rate
 
     for _, frames in itertools.groupby(_readable(source), sample_format):
         resampler = av.AudioResampler("fltp", layout, SAMPLE_RATE)
         for frame in frames:
-            time, frame.pts = frame.time or 0.0, None
+            time, frame.pts = frame.time, None
             for resampled in resampler.resample(frame):
                 yield time, resampled.to_ndarray()
 
