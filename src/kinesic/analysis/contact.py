@@ -8,13 +8,15 @@ from kinesic.analysis.blockwise import measured_blocks
 from kinesic.analysis.events import Event, clarity
 from kinesic.analysis.excursions import excursions, seconds_of
 from kinesic.analysis.motion import BodyMotion, Motion
-from kinesic.analysis.windows import bridged
+from kinesic.analysis.windows import bridged, median_of_known
 from kinesic.core.hand import BASE, HANDS, KNUCKLES
 from kinesic.core.skeleton import EYES, NOSE, WRISTS, neck_of
 from kinesic.io.table import Column
 
-_FACE_HALF_WIDTH, _FACE_HALF_HEIGHT = 0.21, 0.3
+_FACE_HALF_WIDTH, _FACE_HALF_HEIGHT = 0.22, 0.29
 """From cheek to cheek and from hairline to chin, in shoulder widths."""
+_NOSE_TO_CENTRE = 0.2
+"""The share of the way to the eyes."""
 _PARTING_FACTOR, _JOINED_SECONDS = 1.5, 0.1
 
 
@@ -107,7 +109,8 @@ def _outline(hand: np.ndarray) -> np.ndarray:
 def _face_of(body: BodyMotion) -> tuple[np.ndarray, np.ndarray]:
     """Its centre in pixels, and its upward direction. Behind a hand, it moves with the neck."""
     time, neck = body.motion.time, _as_complex(neck_of(body.pixels))
-    centre = _as_complex(body.pixels[:, [NOSE, NOSE, *EYES]]).mean(axis=1)
+    nose, eyes = body.pixels[:, NOSE], median_of_known(body.pixels[:, EYES], 1)
+    centre = _as_complex(nose + _NOSE_TO_CENTRE * np.nan_to_num(eyes - nose))
     from_neck = bridged(time, (centre - neck) / body.scale)
     centre = np.where(np.isnan(centre), neck + from_neck * body.scale, centre)
     up = np.exp(1j * np.nan_to_num(np.angle(from_neck), nan=-np.pi / 2))
