@@ -8,9 +8,9 @@ from kinesic.core.channels import Points, Rotation, Signals
 from kinesic.core.rotation import from_angles
 from kinesic.core.series import Series
 from kinesic.core.skeleton import JOINTS, Skeleton
-from kinesic.core.warp import transform_points, view_around
+from kinesic.core.warp import view_around
 from kinesic.models.card import CARD_KEY, ModelCard
-from kinesic.parts.part import Crop, Part
+from kinesic.parts.part import Part
 from kinesic.parts.registry import PARTS
 
 MODEL_VARIABLE = "KINESIC_TEST_TOY_MODEL"
@@ -40,22 +40,17 @@ class Toy(Part):
     def model_path(self):
         return os.environ[MODEL_VARIABLE]
 
-    def crops(self, image, body):
-        centres = {"face": "nose", "left": "left_wrist", "right": "right_wrist"}
-        centres = {label: body.xy[JOINTS.index(joint)] for label, joint in centres.items()}
-        affines = {k: view_around(xy, STEP, SIZE) for k, xy in centres.items() if xy[0] > 0}
-        return [Crop(image.crop(affine, SIZE), affine, label) for label, affine in affines.items()]
-
-    def decode(self, outputs, crops):
-        decoded = []
-        for colour, crop in zip(outputs["colour"], crops, strict=True):
-            if crop.label == "face":
-                decoded.append(Series.measured(COLOUR, colour, 0.5))
-                decoded.append(Series.measured(TURN, from_angles(*ANGLES), 0.625))
-            else:
-                points = np.column_stack([transform_points(crop.affine, CORNERS), DEPTHS])
-                decoded.append(Series.measured(CLAWS[crop.label], points, [0.75] * 3))
-        return decoded
+    def estimate(self, image, body, memory):
+        seen, nose = [], body.xy[JOINTS.index("nose")]
+        if nose[0] > 0:
+            crop = image.crop(view_around(nose, STEP, SIZE), SIZE)
+            seen.append(Series.measured(COLOUR, self.model(crop[None])["colour"][0], 0.5))
+            seen.append(Series.measured(TURN, from_angles(*ANGLES), 0.625))
+        for side, claw in CLAWS.items():
+            if (wrist := body.xy[JOINTS.index(f"{side}_wrist")])[0] > 0:
+                points = np.column_stack([wrist + OFFSETS, DEPTHS])
+                seen.append(Series.measured(claw, points, [0.75] * 3))
+        return seen
 
 
 def write_model(path, scale=255.0):

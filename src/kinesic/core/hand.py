@@ -13,6 +13,8 @@ HAND_POINTS = (
     *(f"thumb_{joint}" for joint in ("cmc", "mcp", "ip", "tip")),
     *(f"{finger}_{joint}" for finger in FINGERS[1:] for joint in ("mcp", "pip", "dip", "tip")),
 )
+RIGHT_WITHIN_SIZES = 0.2
+"""A point is right within this much of the longer side of the box around the hand's points."""
 BASE = 0
 CHAINS = np.array([[BASE, *range(first, first + 4)] for first in range(1, 21, 4)])
 """(fingers, 5): each finger's points, from the hand's base to the tip."""

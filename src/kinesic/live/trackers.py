@@ -13,6 +13,7 @@ from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError, naming_keywords
 from kinesic.core.picture import Picture
 from kinesic.core.recording import check_frame_size
+from kinesic.core.series import Series
 from kinesic.head import pose as head_pose
 from kinesic.head.estimators import open_head_estimator
 from kinesic.io.depth.calibration import Calibration, check_sense
@@ -20,6 +21,7 @@ from kinesic.io.depth.intrinsics import Intrinsics, camera_from
 from kinesic.live.follow import LiveFollower
 from kinesic.live.pose import BodyPose, HeadPose
 from kinesic.models.model import ACCURATE, Model, ModelPath
+from kinesic.parts.part import Memory
 from kinesic.parts.registry import channels_of, parts_named
 from kinesic.parts.track import body_of
 
@@ -63,6 +65,7 @@ class BodyTracker:
         estimator, chosen = open_body_estimator(finder, model, mirrored), parts_named(parts)
         self.channels: tuple[Channel, ...] = (BODY, *channels_of(chosen))
         self._parts = [p(Model.open, accurate=model == ACCURATE, mirrored=mirrored) for p in chosen]
+        self._memories: dict[tuple[str, int], Memory] = {}
         self._follower = LiveFollower(estimator, raw)
         self._video, self._mean = estimator.video, running_mean()
         self._past: deque[Picture] = deque(maxlen=1 - min(self._video.offsets, default=0))
@@ -101,12 +104,19 @@ class BodyTracker:
         for number, values in follower.step(self._in_context(image), time).items():
             joints = follower.smoothed(number, body_track.series_of(values))
             poses.append(BodyPose(number, {BODY.name: joints}))
-        for part in self._parts:
-            bodies = (body_of(pose.series[BODY.name]) for pose in poses)
-            for series in part.estimate([part.crops(image, b) if b else [] for b in bodies]):
-                for row, pose in enumerate(poses):
-                    smoothed = follower.smoothed(pose.person, series[row], part.relative_size)
-                    pose.series[series.channel.name] = smoothed
+        earlier, self._memories = self._memories, {}
+        for pose in poses:
+            body = body_of(pose.series[BODY.name])
+            for part in self._parts:
+                key = part.name, pose.person
+                memory = self._memories[key] = earlier.get(key, {})
+                found = {channel.name: Series.empty(channel) for channel in part.channels}
+                for seen in part.estimate(image, body, memory) if body else ():
+                    found[seen.channel.name] = seen
+                for name, series in found.items():
+                    pose.series[name] = follower.smoothed(pose.person, series, part.relative_size)
+                as_rows = {name: series[None] for name, series in pose.series.items()}
+                part.mend(as_rows[BODY.name], as_rows)
         return poses
 
     def _in_context(self, image: Picture) -> Picture:

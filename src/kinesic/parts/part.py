@@ -1,8 +1,8 @@
 """What a part must provide. docs/architecture.md has the steps for adding one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from kinesic.core.channels import Channel
 from kinesic.core.picture import Picture
 from kinesic.core.series import Series
 from kinesic.models.model import Model, ModelPath
-from kinesic.models.runner import Outputs
+
+Memory = dict[str, Any]
+"""What one part keeps about one person from a frame to the next."""
 
 
 class Body(NamedTuple):
@@ -21,15 +23,6 @@ class Body(NamedTuple):
     confidence: np.ndarray
     width: float
     """The frontal shoulder width, in pixels."""
-
-
-class Crop(NamedTuple):
-    pixels: np.ndarray
-    """(height, width, channels) of bytes. All crops of a part have one shape."""
-    affine: np.ndarray
-    """The 3x3 matrix from the crop's pixels to the picture's."""
-    label: str = ""
-    """For `decode` to tell one person's crops apart."""
 
 
 class Part(ABC):
@@ -57,23 +50,12 @@ class Part(ABC):
         return {f"{self.name} model": self.model}
 
     @abstractmethod
-    def crops(self, image: Picture, body: Body) -> list[Crop]:
-        """Where to look. With none, the part is empty for this person and frame."""
+    def estimate(self, image: Picture, body: Body, memory: Memory) -> list[Series]:
+        """The channels that are seen of one person in one frame.
 
-    @abstractmethod
-    def decode(self, outputs: Outputs, crops: Sequence[Crop]) -> list[Series]:
-        """From the outputs for one person's crops, the channels that are seen, in one frame."""
+        `memory` is as the call for this person's last frame left it. It is empty for a still, and
+        at the start of a chunk or a shot.
+        """
 
-    def estimate(self, people: Sequence[Sequence[Crop]]) -> list[Series]:
-        """Run many people's crops as one batch. Gives every channel, with a row for each."""
-        series = {channel.name: Series.empty(channel, len(people)) for channel in self.channels}
-        pixels, first = [crop.pixels for crops in people for crop in crops], 0
-        outputs = self.model(np.stack(pixels)) if pixels else {}
-        for row, crops in enumerate(people):
-            of_person = {
-                name: values[first : first + len(crops)] for name, values in outputs.items()
-            }
-            for decoded in self.decode(of_person, crops) if crops else ():
-                series[decoded.channel.name][row] = decoded
-            first += len(crops)
-        return list(series.values())
+    def mend(self, joints: Series, found: Mapping[str, Series]) -> None:  # noqa: B027
+        """Correct the body's joints in place, where the part knows better. All share their rows."""

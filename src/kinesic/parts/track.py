@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from functools import partial
-from itertools import islice
 from typing import TypeVar
 
 import numpy as np
@@ -14,7 +13,7 @@ from kinesic.core.recording import Fault, Frame, Recording
 from kinesic.core.series import Series
 from kinesic.core.skeleton import box_of
 from kinesic.io.archive import Packed
-from kinesic.parts.part import Body, Part
+from kinesic.parts.part import Body, Memory, Part
 from kinesic.results.tracks import Tracks
 from kinesic.tracking.chunks import run_stage
 from kinesic.tracking.link import rows_by
@@ -23,7 +22,6 @@ from kinesic.tracking.smooth_series import smooth_series
 from kinesic.tracking.stage import Stage, indexed_images
 
 TracksT = TypeVar("TracksT", bound=Tracks)
-_ROWS_A_BATCH = 32
 
 
 def add_parts(
@@ -40,13 +38,11 @@ def add_parts(
     stage = Stage("parts", partial(_estimate_chunk, tracks, parts))
     with closing(run_stage(recording, stage, options, progress)) as results:
         for _, arrays in results:
-            if (rows := arrays.get("rows")) is not None:
-                widths[rows] = arrays["widths"]
-                for name, target in series.items():
-                    target.values[rows], target.confidence[rows] = (
-                        arrays[f"{name} values"],
-                        arrays[f"{name} confidence"],
-                    )
+            rows = arrays["rows"]
+            widths[rows] = arrays["widths"]
+            for name, target in series.items():
+                target.values[rows] = arrays[f"{name} values"]
+                target.confidence[rows] = arrays[f"{name} confidence"]
     for rows in () if options.raw else _stretches(tracks, np.isfinite(widths)):
         time, width = tracks.time[tracks.row_frame[rows]], float(np.median(widths[rows]))
         for part in parts:
@@ -54,7 +50,10 @@ def add_parts(
                 stretch = series[channel.name][rows]
                 smooth_series(time, stretch, width * part.relative_size)
                 series[channel.name][rows] = stretch
-    return tracks.with_series(series.values())
+    joints = tracks.series[BODY.name].copy()
+    for part in parts:
+        part.mend(joints, series)
+    return tracks.with_series([joints, *series.values()])
 
 
 def body_of(joints: Series) -> Body | None:
@@ -70,24 +69,33 @@ def _estimate_chunk(
     frames: Iterator[Frame[Picture]],
     _: list[Fault],
 ) -> Packed:
-    # Only crops are kept for a batch, since its whole pictures would need far more memory.
-    cropped = (
-        (row, body.width, [part.crops(image, body) for part in parts])
-        for index, image in indexed_images(tracks.time, chunk, frames)
-        for row in tracks.rows_at(index)
-        if (body := body_of(tracks.series[BODY.name][row]))
-    )
-    batches = []
-    while batch := list(islice(cropped, _ROWS_A_BATCH)):
-        rows, widths, crops = zip(*batch, strict=True)
-        arrays = {"rows": np.array(rows), "widths": np.array(widths)}
-        for part, people in zip(parts, zip(*crops, strict=True), strict=True):
-            for series in part.estimate(people):
-                arrays[f"{series.channel.name} values"] = series.values
-                arrays[f"{series.channel.name} confidence"] = series.confidence
-        batches.append(arrays)
-    names = batches[0] if batches else ()
-    return {}, {name: np.concatenate([arrays[name] for arrays in batches]) for name in names}
+    rows: list[int] = []
+    widths: list[float] = []
+    found: dict[str, dict[int, Series]] = {c.name: {} for part in parts for c in part.channels}
+    memories: dict[tuple[str, int], Memory] = {}
+    last_index = -1
+    for index, image in indexed_images(tracks.time, chunk, frames):
+        follows = tracks.files is None and tracks.shot[index] == tracks.shot[last_index]
+        earlier = memories if follows and index == last_index + 1 else {}
+        memories, last_index = {}, index
+        for row in tracks.rows_at(index):
+            if (body := body_of(tracks.series[BODY.name][row])) is None:
+                continue
+            for part in parts:
+                key = part.name, int(tracks.row_person[row])
+                memories[key] = earlier.get(key, {})
+                for seen in part.estimate(image, body, memories[key]):
+                    found[seen.channel.name][len(rows)] = seen
+            rows.append(row)
+            widths.append(body.width)
+    arrays = {"rows": np.array(rows, int), "widths": np.array(widths)}
+    for channel in (channel for part in parts for channel in part.channels):
+        series = Series.empty(channel, len(rows))
+        for position, seen in found[channel.name].items():
+            series[position] = seen
+        arrays[f"{channel.name} values"] = series.values
+        arrays[f"{channel.name} confidence"] = series.confidence
+    return {}, arrays
 
 
 def _stretches(tracks: Tracks, has_body: np.ndarray) -> Iterator[np.ndarray]:

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from kinesic.body.crop import BodyCrop
 from kinesic.core.errors import KinesicError
 
+_TAUGHT_TASKS = ("body-pose", "hands", "face")
+
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -128,9 +130,9 @@ class Recipe(Table):
     seed: int = Field(default=0, ge=0)
     terms: str = ""
     pixels: int = Field(default=160, ge=32, le=1024)
-    span: float = Field(default=BodyCrop.span, ge=2, le=8)
+    span: float = Field(default=BodyCrop.span, ge=1, le=8)
     drop: float = Field(default=BodyCrop.drop, ge=-1, le=2)
-    """Where a pose network looks: see `BodyCrop`."""
+    """Where a pose network looks: see `BodyCrop`. A part's `span` is in sizes of the part."""
     teacher: str | None = None
     """A pose network's run or .safetensors file."""
     start_from: str | None = None
@@ -153,9 +155,10 @@ class Recipe(Table):
         is_forest = self.regression and self.regression.layers == "forest"
         if is_forest and self.schedule.optimiser != "solve":
             raise ValueError('a forest needs optimiser = "solve"')
-        of_pose = self.teacher, self.network.transformer, self.network.judge, self.mining.pose
-        if any(of_pose) and self.task != "body-pose":
-            raise ValueError("only body-pose takes a teacher, transformer, judge or mining.pose")
+        if (self.network.judge or self.mining.pose) and self.task != "body-pose":
+            raise ValueError("only body-pose takes a judge or mining.pose")
+        if (self.teacher or self.network.transformer) and self.task not in _TAUGHT_TASKS:
+            raise ValueError(f"only {', '.join(_TAUGHT_TASKS)} take a teacher or transformer")
         if self.mining.finder and self.task not in ("body-pose", "body-verifier"):
             raise ValueError("only body-pose and body-verifier take mining.finder")
         plain = self.teacher or self.network.transformer or self.schedule.reuse > 1

@@ -10,7 +10,8 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.warp import Size, sample, view_around
 from kinesic.io.pictures import PICTURE_SUFFIXES, files_in, read_picture
 from kinesic.synth.patterns import random_pattern, stamp_emblem
-from kinesic.training.tasks.body.people_pool import PeoplePool, WeightedSampler, held_out_groups
+from kinesic.training.engine.sampling import WeightedSampler, held_out_groups
+from kinesic.training.tasks.body.people_pool import PeoplePool
 
 _LONGEST_SIDE_PIXELS = 320
 

@@ -1,16 +1,13 @@
 """Turning a pose network's raw confidence into the chance of being within 0.2 shoulder widths."""
 
 import numpy as np
-from scipy.optimize import minimize
 
 from kinesic.body.estimate import LEAST_VISIBILITY
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, RIGHT_WITHIN
 from kinesic.models.card import log_odds
+from kinesic.training.engine.calibration import fit_logistic
 from kinesic.training.engine.recipe import Recipe
 from kinesic.training.engine.task import Example
-
-_PULL = 4.0
-"""How strongly each kind of joint is held to the curve of all joints together."""
 
 
 def labelled_by_people(recipe: Recipe, truth: Example) -> np.ndarray:
@@ -28,18 +25,9 @@ def fit_calibration(
     counts = (truth["seen"] == 1) & (visible >= LEAST_VISIBILITY)
     counts &= labelled_by_people(recipe, truth)[:, None]
     raw, right = log_odds(joints[..., 2]), error <= RIGHT_WITHIN
-    common = _logistic(raw[counts], right[counts], np.array([1.0, 0.0]))
+    common = fit_logistic(raw[counts], right[counts], np.array([1.0, 0.0]))
     lines = {}
     for at, name in enumerate(JOINTS):
         own = counts & np.isin(np.arange(len(JOINTS)), [at, OTHER_SIDE[at]])
-        lines[name] = _logistic(raw[own], right[own], common).round(3).tolist()
+        lines[name] = fit_logistic(raw[own], right[own], common).round(3).tolist()
     return lines
-
-
-def _logistic(raw: np.ndarray, right: np.ndarray, expected: np.ndarray) -> np.ndarray:
-    def surprise(line: np.ndarray) -> float:
-        odds = line[0] * raw.astype(float) + line[1]
-        misses = np.logaddexp(0, np.where(right, -odds, odds))
-        return misses.sum() + _PULL * np.square(line - expected).sum()
-
-    return minimize(surprise, expected, bounds=[(0.05, None), (None, None)]).x

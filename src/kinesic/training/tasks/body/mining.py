@@ -11,9 +11,10 @@ from kinesic.core.skeleton import RIGHT_WITHIN, WRISTS
 from kinesic.core.warp import sample, transform_points
 from kinesic.models.model import Model
 from kinesic.tracking.estimator import box_change
+from kinesic.training.engine.sampling import WeightedSampler
 from kinesic.training.tasks.body.backgrounds import Backgrounds
 from kinesic.training.tasks.body.negatives import NOT_THE_PERSON, FalseFind
-from kinesic.training.tasks.body.people_pool import PeoplePool, Person, WeightedSampler
+from kinesic.training.tasks.body.people_pool import PeoplePool, Person
 
 _WRONG_WRIST_WEIGHT = 2.2
 

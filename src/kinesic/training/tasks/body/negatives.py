@@ -12,8 +12,9 @@ from kinesic.core.warp import sample
 from kinesic.synth import photo
 from kinesic.synth.patterns import add_lettering
 from kinesic.tracking.estimator import box_change
+from kinesic.training.engine.sampling import WeightedSampler
 from kinesic.training.tasks.body.backgrounds import Backgrounds
-from kinesic.training.tasks.body.people_pool import Person, WeightedSampler
+from kinesic.training.tasks.body.people_pool import Person
 
 NOT_THE_PERSON = 0.9
 """The `box_change` from a person's own box beyond which a crop is not of them."""

@@ -1,12 +1,10 @@
 """The labelled people of a recipe."""
 
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
@@ -19,9 +17,9 @@ from kinesic.datasets.figures import draw_figures
 from kinesic.datasets.labelled import LabelledPicture, with_arms
 from kinesic.io.pictures import read_picture
 from kinesic.training.engine.recipe import Recipe, TrainingSet
+from kinesic.training.engine.sampling import WeightedSampler, held_out_groups
 
 CACHE_BYTES = 5 << 30
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +49,6 @@ class Person:
         if outlines is not None:
             regions.append(outlines[np.isnan(self.boxes[:, 2]) & ~np.isnan(outlines[:, 0, 0])])
         return np.concatenate(regions)
-
-
-class WeightedSampler(Generic[Item]):
-    def __init__(self, weights: Mapping[Item, float]) -> None:
-        self.items, self.bounds = list(weights), np.cumsum(list(weights.values()))
-
-    def __len__(self) -> int:
-        return len(self.items)
-
-    def draw(self, rng: np.random.Generator) -> Item:
-        return self.items[np.searchsorted(self.bounds, rng.random() * self.bounds[-1])]
 
 
 class PeoplePool:
@@ -156,12 +143,6 @@ class PeoplePool:
         if len(alike) < LEAST_FOR_A_MEAN:
             return None
         return cv2.convertScaleAbs(np.array(alike).mean(axis=0, dtype=np.float32))
-
-
-def held_out_groups(groups: set[str], share: float) -> set[str]:
-    """Ordering by a hash of the name holds the same people out of every recipe."""
-    ordered = sorted(groups, key=lambda name: (zlib.crc32(name.encode()), name))
-    return set(ordered[: round(share * len(groups))])
 
 
 def _split(

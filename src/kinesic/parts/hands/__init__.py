@@ -1,0 +1,1 @@
+"""The 21 points of each hand."""

@@ -1,0 +1,145 @@
+"""Running a landmark network on a crop that frames its subject, and follows it through time."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from kinesic.core.picture import Picture
+from kinesic.core.warp import Size, transform_points, view_around
+from kinesic.models.card import log_odds, sigmoid
+from kinesic.models.model import Model
+from kinesic.models.runner import Outputs
+
+_BLOCKS = (32, 32)
+_STILL_GREY_LEVELS = 14
+"""A crop whose blocks all differ by less from the last answered one gets that one's answer."""
+_HOLD_MISFIT, _CROP_AGAIN_MISFIT = 0.45, 1.0
+_SHIFT_SIZES, _SCALE_RATIO, _TURN_RADIANS = 0.3, 1.4, 0.9
+"""Each of these is a misfit of 1."""
+_LEAST_PRESENCE_TO_CROP_AGAIN = 0.1
+_MOST_CROPS = 3
+
+
+class Framing(NamedTuple):
+    """Where a hand or a face is, in pixels."""
+
+    x: float
+    y: float
+    size: float
+    angle: float = 0.0
+    """Radians by which it is turned clockwise."""
+    flip: bool = False
+    """The network sees its mirror image."""
+
+    def misfit(self, other: "Framing") -> float:
+        return max(
+            math.hypot(self.x - other.x, self.y - other.y) / other.size / _SHIFT_SIZES,
+            abs(math.log(self.size / other.size, _SCALE_RATIO)),
+            abs(math.remainder(self.angle - other.angle, math.tau)) / _TURN_RADIANS,
+        )
+
+
+@dataclass(frozen=True)
+class LandmarkCrop:
+    pixels: int
+    span: float
+    """The side of the crop, in sizes of its subject."""
+
+    @property
+    def size(self) -> Size:
+        return self.pixels, self.pixels
+
+    def step(self, framing: Framing) -> float:
+        """The width of a crop's pixel in the picture's."""
+        return framing.size * self.span / self.pixels
+
+    def view(self, framing: Framing) -> np.ndarray:
+        x, y, _, angle, flip = framing
+        return view_around((x, y), self.step(framing), self.size, angle, flip)
+
+
+class Landmarks(NamedTuple):
+    """The network's answer for one crop."""
+
+    points: np.ndarray
+    """(points, 3): x, y and relative depth, in the picture's pixels."""
+    presence: float
+    outputs: Outputs
+    """All that the network gave, without the batch's axis."""
+    framing: Framing
+    """Of the crop."""
+    fitted: Framing
+    """Of the points."""
+    blocks: np.ndarray
+    """A small copy of the crop."""
+
+    def next_framing(self) -> Framing:
+        """Hold the crop while it fits, so that a still subject gives the same pixels."""
+        return self.framing if self.framing.misfit(self.fitted) < _HOLD_MISFIT else self.fitted
+
+
+class LandmarkReader:
+    """The model gives `points` as (batch, points, 3), `confidence` for each, and `presence`."""
+
+    def __init__(self, model: Model, framing_of: Callable[[np.ndarray, Framing], Framing]) -> None:
+        """`framing_of(xy, framing)` frames the points that were found in a crop of `framing`."""
+        self.model, self.framing_of = model, framing_of
+        self.crop = LandmarkCrop(**model.card.preprocessing)
+        self._calibration = model.card.calibration.get("points", (1.0, 0.0))
+
+    def confidence(self, found: Landmarks) -> np.ndarray:
+        slope, intercept = self._calibration
+        return sigmoid(slope * log_odds(found.outputs["confidence"]) + intercept)
+
+    def settle(
+        self, image: Picture, framings: Sequence[Framing], earlier: Sequence[Landmarks] = ()
+    ) -> list[Landmarks]:
+        """Read each framing, and crop again around whatever is found far off it."""
+        found = self.read(image, framings, earlier)
+        for _ in range(_MOST_CROPS - 1):
+            off = [
+                index
+                for index, own in enumerate(found)
+                if own.presence > _LEAST_PRESENCE_TO_CROP_AGAIN
+                and own.framing.misfit(own.fitted) > _CROP_AGAIN_MISFIT
+            ]
+            if not off:
+                break
+            again = self.read(image, [found[index].fitted for index in off])
+            for index, better in zip(off, again, strict=True):
+                found[index] = better
+        return found
+
+    def read(
+        self, image: Picture, framings: Sequence[Framing], earlier: Sequence[Landmarks] = ()
+    ) -> list[Landmarks]:
+        """One of the `earlier` answers stands in for a crop in which nothing has moved."""
+        found: dict[int, Landmarks] = {}
+        fresh = []
+        for index, framing in enumerate(framings):
+            view = self.crop.view(framing)
+            pixels = image.crop(view, self.crop.size)
+            blocks = cv2.resize(pixels, _BLOCKS, interpolation=cv2.INTER_AREA)
+            for old in earlier:
+                if old.framing == framing and _is_still(blocks, old.blocks):
+                    found[index] = old
+                    break
+            else:
+                fresh.append((index, view, pixels, blocks))
+        batch = self.model(np.stack([pixels for _, _, pixels, _ in fresh])) if fresh else {}
+        for row, (index, view, _, blocks) in enumerate(fresh):
+            outputs, framing = {name: own[row] for name, own in batch.items()}, framings[index]
+            points = outputs["points"] * self.crop.step(framing)
+            points[:, :2] = transform_points(view, outputs["points"][:, :2])
+            fitted = self.framing_of(points[:, :2], framing)
+            presence = float(outputs["presence"])
+            found[index] = Landmarks(points, presence, outputs, framing, fitted, blocks)
+        return [found[index] for index in range(len(framings))]
+
+
+def _is_still(blocks: np.ndarray, earlier: np.ndarray) -> bool:
+    return cv2.norm(blocks, earlier, cv2.NORM_INF) < _STILL_GREY_LEVELS

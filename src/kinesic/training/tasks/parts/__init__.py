@@ -1,0 +1,1 @@
+"""What the networks of hands and faces share."""
