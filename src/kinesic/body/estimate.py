@@ -8,11 +8,11 @@ import numpy as np
 
 from kinesic.body.context import context_of
 from kinesic.body.crop import BodyCrop, below
-from kinesic.body.exposure import brightened
 from kinesic.body.find import PersonFinder
 from kinesic.body.stillness import select_key_crops
 from kinesic.body.verify import Verifier
 from kinesic.body.video_input import Foreground, VideoInput
+from kinesic.core.brighten import brightened
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import JOINTS, WRISTS, neck_of

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinesic.body.crop import below
-from kinesic.body.exposure import brightened
+from kinesic.core.brighten import brightened
 from kinesic.core.picture import Picture
 from kinesic.core.warp import transform_points, view_around
 from kinesic.models.finder_map import finder_size, peaks_of

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinesic.body.crop import BodyCrop
-from kinesic.body.exposure import brightened
+from kinesic.core.brighten import brightened
 from kinesic.core.picture import Picture
 from kinesic.models.card import log_odds, sigmoid
 from kinesic.models.model import Model

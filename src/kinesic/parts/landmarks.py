@@ -8,6 +8,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from kinesic.core.brighten import brightened
 from kinesic.core.picture import Picture
 from kinesic.core.warp import Size, transform_points, view_around
 from kinesic.models.card import log_odds, sigmoid
@@ -122,7 +123,7 @@ class LandmarkReader:
         fresh = []
         for index, framing in enumerate(framings):
             view = self.crop.view(framing)
-            pixels = image.crop(view, self.crop.size)
+            pixels = brightened(image.crop(view, self.crop.size)[None])[0]
             blocks = cv2.resize(pixels, _BLOCKS, interpolation=cv2.INTER_AREA)
             for old in earlier:
                 if old.framing == framing and _is_still(blocks, old.blocks):

@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 
+from kinesic.core.brighten import brightened
 from kinesic.core.warp import Size, transform_points
 from kinesic.parts.landmarks import Framing
 from kinesic.synth.photo import degraded, recoloured
@@ -46,10 +47,12 @@ def shrunk(pixels: np.ndarray, zoom: float) -> np.ndarray:
 
 def spoilt(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
     """Other light and colour, and sometimes a far smaller or sharper picture."""
-    pixels, kind = degraded(rng, recoloured(rng, pixels)), rng.random()
-    if kind < 0.16:
-        return shrunk(pixels, 0.1 * 5 ** rng.random())
-    if kind < 0.3:
+    pixels, kind = recoloured(rng, pixels), rng.random()
+    if kind < 0.12:
+        pixels = shrunk(pixels, 0.1 * 4 ** rng.random())
+    elif kind < 0.27:
         amount = rng.uniform(0.3, 1.5)
-        return cv2.addWeighted(pixels, 1 + amount, cv2.blur(pixels, (3, 3)), -amount, 0)
-    return pixels
+        pixels = cv2.addWeighted(pixels, 1 + amount, cv2.blur(pixels, (3, 3)), -amount, 0)
+    elif kind < 0.75:
+        pixels = degraded(rng, pixels)
+    return brightened(pixels[None])[0]
