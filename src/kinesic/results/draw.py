@@ -1,48 +1,171 @@
 """Drawing each kind of channel. The person's left is orange, and their right is blue."""
 
-import cv2
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 
 from kinesic.core.camera import Camera
 from kinesic.core.channels import NOSE_TIP, Points, Rotation
 from kinesic.core.recording import Image
 from kinesic.core.rotation import rigid
-from kinesic.core.series import Series, points_among, position_of
+from kinesic.core.series import points_among, position_of
+from kinesic.core.skeleton import Skeleton
+from kinesic.core.warp import Size
+from kinesic.results.canvas import Canvas, Colour
 from kinesic.results.tracks import Tracks
 
-Colour = tuple[int, int, int]
 LEFT, RIGHT, MIDDLE = (255, 150, 30), (60, 190, 255), (240, 240, 240)
+DARK = (24, 24, 28)
 _AXIS_COLOURS = ((255, 70, 60), (70, 230, 90), (70, 140, 255))
 _MARKS_MM = np.array([(0, 0, 0), (70, 0, 0), (0, 70, 0), (0, 0, -110), (0, -200, 100)])
 """From the nose: itself, the ends of the axes, and the place of the badge above the head."""
 _NEAREST_MM = 200
-_AXES_SPAN_MM = 700
-"""The size that a person's points are taken to have, when axes are drawn without a camera."""
-_FRACTION_BITS = 4
+_NOSE_TIPS = {"face_30": 230, "nose": 700}
+"""Where axes start without a camera, best first, and the millimetres that stand for that
+skeleton's extent. A face's is more than its true size, so that the axes stay within it."""
+_WIDTHS_IN_AN_EDGE = 13
+"""A fine skeleton's lines are this many times as long as they are wide."""
+_STEADY_ROWS = 30
+_FILLED_BRIGHTNESS = 0.6
+
+
+@dataclass(frozen=True)
+class Strokes:
+    """The part of a skeleton that has one colour, in pixels."""
+
+    channel: Points
+    colour: Colour
+    width: float
+    lines: np.ndarray
+    """(lines, 2, 2)."""
+    dots: np.ndarray
+    """(dots, 2)."""
+    small_dots: np.ndarray
+    rings: np.ndarray
+    """Points that were filled in."""
+
+    def draw(self, canvas: Canvas) -> None:
+        canvas.lines(self.lines, self.colour, self.width)
+        canvas.discs(self.dots, self.colour, 2 * self.width)
+        canvas.discs(self.small_dots, self.colour, max(self.width, 1.3))
+        canvas.discs(self.rings, self.colour, 2 * self.width, hollow=True)
 
 
 def draw_tracks(tracks: Tracks, image: Image, frame_index: int) -> np.ndarray:
-    """The image as RGB, with skeletons, axes and people's numbers. Signals are not drawn."""
-    canvas = image.rgb()
+    """The image as RGB, with all that `draw_frame` draws."""
+    rgb = image.rgb()
+    draw_frame(Canvas(rgb), tracks, frame_index, getattr(image, "camera", None))
+    return rgb
+
+
+def draw_frame(canvas: Canvas, tracks: Tracks, frame_index: int, camera: Camera | None) -> None:
+    """Skeletons, axes and people's numbers. Signals are not drawn."""
     for row in tracks.rows_at(frame_index):
-        badges = []
-        for channel, series in points_among(tracks.series.values()):
-            if series[row].is_seen:
-                _draw_skeleton(canvas, channel, series[row])
-                badges.append(_above(series.values[row, :, :2], 6 * _stroke(canvas)))
-        for nose, *ends, above in axes_of(tracks, row, getattr(image, "camera", None)):
+        width, skeletons = _full_width(canvas.size), strokes_of(tracks, row, canvas.size)
+        axes = axes_of(tracks, row, camera)
+        axis_width = next((s.width for s in skeletons if is_outline(s.channel)), width)
+        for nose, *ends, _ in axes:
             for end, colour in zip(ends, _AXIS_COLOURS, strict=True):
-                _draw_line(canvas, nose, end, colour)
-            badges.append(above)
-        if badges and len(tracks.people) > 1:
-            _draw_badge(canvas, badges[0], int(tracks.row_person[row]))
-    return canvas
+                canvas.lines(np.array([(nose, end)]), colour, axis_width)
+        for strokes in skeletons:
+            strokes.draw(canvas)
+        if len(tracks.people) > 1:
+            person = int(tracks.row_person[row])
+            if skeletons:
+                xy = tracks.series[skeletons[0].channel.name].values[row, :, :2]
+                _draw_badge(canvas, _above(xy, 6 * width), person)
+            elif axes:
+                _draw_badge(canvas, axes[0][-1], person)
+
+
+def is_outline(channel: Points) -> bool:
+    """Whether it is fine throughout and hangs on no joint, as a face is."""
+    return _is_fine(channel.skeleton) and channel.anchor is None
+
+
+def strokes_of(tracks: Tracks, row: int, size: Size) -> list[Strokes]:
+    """One person's skeletons in one frame, with what hangs on a joint last, to lie on top."""
+    channels = [c for c, series in points_among(tracks.series.values()) if series[row].is_seen]
+    channels.sort(key=lambda channel: (channel.anchor is not None, is_outline(channel)))
+    return [s for channel in channels for s in _strokes(tracks, row, channel, channels, size)]
+
+
+def _strokes(
+    tracks: Tracks, row: int, channel: Points, all_seen: list[Points], size: Size
+) -> Iterator[Strokes]:
+    skeleton, points = channel.skeleton, tracks.series[channel.name][row]
+    xy, filled, width = points.values[:, :2], points.filled, _full_width(size)
+    seen = np.isfinite(xy).all(axis=1)
+    marked, small = seen.copy(), np.zeros(len(xy), bool)
+    small[list(skeleton.fine)] = True
+    if is_fine := _is_fine(skeleton):
+        width = min(width, max(_usual_edge(tracks, row, channel) / _WIDTHS_IN_AN_EDGE, 1))
+        marked &= not (is_outline(channel) and skeleton.edges)
+    else:
+        # A face takes the place of the eyes and the nose, and a hand that of the wrist's dot.
+        marked &= ~(small & any(map(is_outline, all_seen)))
+        anchors = {other.anchor for other in all_seen}
+        small |= [name in anchors for name in skeleton.names]
+    # Rings would hide a fine skeleton, which is dimmed instead.
+    dimmed = is_fine and filled[seen].all()
+    ringed = filled & (not is_fine)
+    for colour, own, edges in _by_colour(skeleton):
+        red, green, blue = (round(c * _FILLED_BRIGHTNESS) if dimmed else c for c in colour)
+        yield Strokes(
+            channel,
+            (red, green, blue),
+            width,
+            lines=xy[edges[seen[edges].all(axis=1)]],
+            dots=xy[own & marked & ~ringed & ~small],
+            small_dots=xy[own & marked & ~ringed & small],
+            rings=xy[own & marked & ringed],
+        )
+
+
+def side_colour(name: str) -> Colour:
+    return {"left": LEFT, "right": RIGHT}.get(name.partition("_")[0], MIDDLE)
+
+
+@functools.cache
+def _by_colour(skeleton: Skeleton) -> list[tuple[Colour, np.ndarray, np.ndarray]]:
+    """Each colour that is used, with a flag for each of its points, and its (edges, 2)."""
+    colours, groups = list(map(side_colour, skeleton.names)), []
+    edges = {
+        (a, b): colours[a] if colours[a] == colours[b] else MIDDLE for a, b in _edges(skeleton)
+    }
+    for colour in (MIDDLE, LEFT, RIGHT):
+        own = [edge for edge in edges if edges[edge] == colour]
+        if own or colour in colours:
+            flags = np.array([other == colour for other in colours])
+            groups.append((colour, flags, np.array(own, int).reshape(-1, 2)))
+    return groups
+
+
+@functools.cache
+def _edges(skeleton: Skeleton) -> np.ndarray:
+    return np.array(skeleton.drawn_edges, int).reshape(-1, 2)
+
+
+def _is_fine(skeleton: Skeleton) -> bool:
+    return len(skeleton.fine) == len(skeleton.names)
+
+
+def _usual_edge(tracks: Tracks, row: int, channel: Points) -> float:
+    """The mean length of a skeleton's edges around this row, so that its width does not flicker."""
+    near = slice(max(row - _STEADY_ROWS, 0), row + _STEADY_ROWS)
+    xy = tracks.series[channel.name].values[near][tracks.row_person[near] == tracks.row_person[row]]
+    first, second = _edges(channel.skeleton).T
+    lengths = np.hypot(xy[:, first, 0] - xy[:, second, 0], xy[:, first, 1] - xy[:, second, 1])
+    lengths = lengths[np.isfinite(lengths)]
+    return float(lengths.mean()) if len(lengths) else 0.0
 
 
 def axes_of(tracks: Tracks, row: int, camera: Camera | None) -> list[np.ndarray]:
     """For each rotation that can be shown in a row, its marks in pixels, as (5, 2).
 
-    Without a position and a camera, they start at the person's first point that is seen.
+    Without a position and a camera, they start at the tip of the nose.
     """
     in_row, axes = {name: series[row] for name, series in tracks.series.items()}, []
     for series in in_row.values():
@@ -53,25 +176,19 @@ def axes_of(tracks: Tracks, row: int, camera: Camera | None) -> list[np.ndarray]
             pose = to_sensor @ rigid(series.values, position)
             if pose[2, 3] > _NEAREST_MM:
                 axes.append(camera.project((NOSE_TIP + _MARKS_MM) @ pose[:3, :3].T + pose[:3, 3]))
-        elif seen := [points for _, points in points_among(in_row.values()) if points.is_seen]:
-            xy = seen[0].values[np.isfinite(seen[0].confidence), :2]
-            scale = np.ptp(xy, axis=0).max() / _AXES_SPAN_MM
-            axes.append(xy[0] + scale * (_MARKS_MM @ series.values.T)[:, :2])
+        elif nose := _nose_tip(tracks, row):
+            origin, pixels_a_millimetre = nose
+            axes.append(origin + pixels_a_millimetre * (_MARKS_MM @ series.values.T)[:, :2])
     return axes
 
 
-def _draw_skeleton(canvas: np.ndarray, channel: Points, points: Series) -> None:
-    """Points that were filled in are rings."""
-    skeleton, xy, seen = channel.skeleton, points.values[:, :2], np.isfinite(points.values[:, 0])
-    sides = {"left": LEFT, "right": RIGHT}
-    colours = [sides.get(name.partition("_")[0], MIDDLE) for name in skeleton.names]
-    for a, b in skeleton.drawn_edges:
-        if seen[a] and seen[b]:
-            _draw_line(canvas, xy[a], xy[b], colours[a] if colours[a] == colours[b] else MIDDLE)
-    for index in np.flatnonzero(seen).tolist():
-        radius = _stroke(canvas) * (1 if index in skeleton.fine else 2) << _FRACTION_BITS
-        centre, outline = _fixed_point(xy[index]), 1 if points.filled[index] else -1
-        cv2.circle(canvas, centre, radius, colours[index], outline, cv2.LINE_AA, _FRACTION_BITS)
+def _nose_tip(tracks: Tracks, row: int) -> tuple[np.ndarray, float] | None:
+    for name, millimetres in _NOSE_TIPS.items():
+        for channel, series in points_among(tracks.series.values()):
+            xy, names = series.values[row, :, :2], channel.skeleton.names
+            if name in names and np.isfinite(tip := xy[names.index(name)]).all():
+                return tip, (np.nanmax(xy, axis=0) - np.nanmin(xy, axis=0)).max() / millimetres
+    return None
 
 
 def _above(xy: np.ndarray, margin: float) -> np.ndarray:
@@ -80,25 +197,13 @@ def _above(xy: np.ndarray, margin: float) -> np.ndarray:
     return top - (0, np.nanmax(np.abs(xy[:5] - top)[:, 1], initial=0) * 0.8 + margin)
 
 
-def _stroke(canvas: np.ndarray) -> int:
-    return max(2, round(min(canvas.shape[:2]) / 220))
+def _full_width(size: Size) -> float:
+    return max(2, round(min(size) / 220))
 
 
-def _fixed_point(point: np.ndarray) -> list[int]:
-    return np.round(point * 2**_FRACTION_BITS).astype(int).tolist()
-
-
-def _draw_line(canvas: np.ndarray, a: np.ndarray, b: np.ndarray, colour: Colour) -> None:
-    stroke = _stroke(canvas)
-    cv2.line(canvas, _fixed_point(a), _fixed_point(b), colour, stroke, cv2.LINE_AA, _FRACTION_BITS)
-
-
-def _draw_badge(canvas: np.ndarray, centre: np.ndarray, person: int) -> None:
+def _draw_badge(canvas: Canvas, centre: np.ndarray, person: int) -> None:
     """The person's number, kept inside the picture."""
-    stroke = _stroke(canvas)
-    scale, radius = stroke / 4.2, 5 * stroke
-    x, y = np.clip(centre, radius, np.array(canvas.shape[1::-1]) - radius).astype(int).tolist()
-    (width, height), _ = cv2.getTextSize(str(person), cv2.FONT_HERSHEY_SIMPLEX, scale, 1)
-    cv2.circle(canvas, (x, y), radius, (24, 24, 28), -1, cv2.LINE_AA)
-    corner = (x - width // 2, y + int(0.42 * height))
-    cv2.putText(canvas, str(person), corner, cv2.FONT_HERSHEY_SIMPLEX, scale, (255, 255, 255), 1)
+    width = _full_width(canvas.size)
+    centre = np.clip(centre, 5 * width, np.subtract(canvas.size, 5 * width)).round()
+    canvas.discs(centre[None], DARK, 5 * width)
+    canvas.text(centre, str(person), (255, 255, 255), width / 4.2)
