@@ -4,11 +4,16 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-_ROWS = 4096
+_ROWS, _CELLS = 4096, 1 << 19
 
 
 def blocks(count: int, rows: int = _ROWS) -> Iterator[slice]:
     return (slice(first, min(first + rows, count)) for first in range(0, count, rows))
+
+
+def blocks_of_cells(count: int, columns: int, cells: int = _CELLS) -> Iterator[slice]:
+    """The wider a table is, the fewer rows each has."""
+    return blocks(count, max(cells // columns, 1))
 
 
 def by_blocks(work: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
@@ -18,3 +23,19 @@ def by_blocks(work: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarra
     for rows in blocks(len(result)):
         result[rows] = work(*(array[rows] for array in arrays))
     return result
+
+
+class GrowingArray:
+    """Blocks of rows end to end. It grows in place, so that joining them needs no copy."""
+
+    def __init__(self) -> None:
+        self._bytes, self._like = bytearray(), np.zeros(0)
+
+    def append(self, rows: np.ndarray) -> None:
+        self._like = np.empty((0, *rows.shape[1:]), rows.dtype)
+        self._bytes += np.ascontiguousarray(rows).reshape(-1).data
+
+    def take(self) -> np.ndarray:
+        """All the rows, which it then lets go of."""
+        joined, self._bytes = self._bytes, bytearray()
+        return np.frombuffer(joined, self._like.dtype).reshape(-1, *self._like.shape[1:])

@@ -1,11 +1,13 @@
 """The numbers of one channel."""
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from kinesic.core.blocks import GrowingArray, blocks
 from kinesic.core.channels import Channel, Points
 
 
@@ -59,6 +61,28 @@ class Series:
     def xy_confidence(self) -> np.ndarray:
         """For points: (..., points, 3), as most other tools store them."""
         return np.concatenate([self.values[..., :2], self.confidence[..., None]], axis=-1)
+
+
+class GrowingSeries:
+    """Blocks of a series end to end, after `unseen` empty rows."""
+
+    def __init__(self, channel: Channel, unseen: int = 0) -> None:
+        self._channel, self._arrays = channel, [GrowingArray() for _ in range(3)]
+        for rows in blocks(unseen):
+            self.append(Series.empty(channel, rows.stop - rows.start))
+
+    def append(self, block: Series) -> None:
+        arrays = block.values, block.confidence, block.filled
+        for grown, rows in zip(self._arrays, arrays, strict=True):
+            grown.append(rows)
+
+    def take(self) -> Series:
+        return Series(self._channel, *(grown.take() for grown in self._arrays))
+
+
+def all_finite(values: np.ndarray) -> np.ndarray:
+    """Along the last axis. For a short one, this is several times as fast as `all`."""
+    return functools.reduce(np.logical_and, np.moveaxis(np.isfinite(values), -1, 0))
 
 
 def points_among(series: Iterable[Series]) -> list[tuple[Points, Series]]:

@@ -10,7 +10,7 @@ class Layout:
     """How another tool stores a skeleton."""
 
     tool: str
-    """Its format: "coco", "openpose" or "pose"."""
+    """Its format: "coco", "openpose", "openface", "pose", or "deeplabcut" for other names."""
     group: str
     """The key or the component that holds the points."""
     slots: tuple[str, ...] = ()

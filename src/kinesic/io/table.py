@@ -1,6 +1,6 @@
 """Writing CSV files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,18 +26,32 @@ class Column:
 
 def write_table(path: Path, columns: list[Column], above: Sequence[Sequence[str]] = ()) -> None:
     """Write a CSV file, with NaN as an empty cell. `above` holds header rows before the names."""
+    write_table_blocks(path, [columns], above)
+
+
+def write_table_blocks(
+    path: Path, tables: Iterable[list[Column]], above: Sequence[Sequence[str]] = ()
+) -> None:
+    """Write the rows of several tables with the same columns as one."""
+    with open(path, "wb") as file:
+        for count, columns in enumerate(tables):
+            for row in () if count else [*above, [column.name for column in columns]]:
+                file.write((",".join(row) + "\n").encode(errors="backslashreplace"))
+            file.writelines(_lines(columns))
+
+
+def _lines(columns: list[Column]) -> Iterable[bytes]:
     texts = [column for column in columns if column.values.dtype == object]
     numbers = [column for column in columns if column.values.dtype != object]
     line = (
         ",".join("{}" if c.values.dtype == object else f"%.{c.decimals}f" for c in columns) + "\n"
     )
-    with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        file.writelines(",".join(row) + "\n" for row in [*above, [c.name for c in columns]])
-        for rows in blocks(len(columns[0].values), _ROWS_AT_ONCE):
-            block = np.column_stack([column.values[rows] for column in numbers])
-            text = (line * len(block) % tuple(block.ravel().tolist())).replace("nan", "")
-            cells = ([_escape(c.name, value) for value in c.values[rows]] for c in texts)
-            file.write(text.format(*(cell for row in zip(*cells, strict=True) for cell in row)))
+    for rows in blocks(len(columns[0].values), _ROWS_AT_ONCE):
+        block = np.column_stack([column.values[rows] for column in numbers])
+        text = (line * len(block) % tuple(block.ravel().tolist())).replace("nan", "")
+        cells = ([_escape(c.name, value) for value in c.values[rows]] for c in texts)
+        text = text.format(*(cell for row in zip(*cells, strict=True) for cell in row))
+        yield text.encode(errors="backslashreplace")
 
 
 def check_table(path: Path, overwrite: bool, inputs: Sequence[Path]) -> None:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from kinesic.core.blocks import blocks
 from kinesic.core.channels import Channel
 from kinesic.core.errors import KinesicError
 from kinesic.core.series import Series
@@ -143,10 +144,11 @@ class Tracks:
             >>> xy = tracks.person(1).xy[:, 0]
         """
         rows = self.rows_of(number)
-        segment = Segment(
-            number, self.row_frame[rows], [series[rows] for series in self.series.values()]
-        )
-        return self.from_segments(self.timeline, self.channels, [segment], self.metadata, number)
+        kept = self.from_segments(self.timeline, self.channels, [], self.metadata, number)
+        for block in blocks(len(rows)):
+            for name, series in self.series.items():
+                kept.series[name][self.row_frame[rows[block]]] = series[rows[block]]
+        return kept
 
     def _arrays(self) -> list[np.ndarray]:
         arrays = [

@@ -40,6 +40,21 @@ class TracksView(Tracks):
         """True where a short gap was bridged, in the shape of `confidence`."""
         return self._main.filled
 
+    @cached_property
+    def left_hand(self) -> HandTracks:
+        """Each person's own left hand, if they were tracked with `hands=True`."""
+        return HandTracks(self, "left")
+
+    @cached_property
+    def right_hand(self) -> HandTracks:
+        """Each person's own right hand, if they were tracked with `hands=True`."""
+        return HandTracks(self, "right")
+
+    @cached_property
+    def face(self) -> FaceTracks:
+        """Each person's face, if they were tracked with `face=True`."""
+        return FaceTracks(self)
+
     def to_dataframe(self) -> "pandas.DataFrame":
         """Give the rows and columns of the CSV file, unrounded.
 
@@ -94,21 +109,6 @@ class BodyTracks(TracksView):
     def xy(self) -> np.ndarray:
         """Pixels, as (frames, people, joints, 2)."""
         return self._main.values
-
-    @cached_property
-    def left_hand(self) -> HandTracks:
-        """Each person's own left hand, if they were tracked with `hands=True`."""
-        return HandTracks(self, "left")
-
-    @cached_property
-    def right_hand(self) -> HandTracks:
-        """Each person's own right hand, if they were tracked with `hands=True`."""
-        return HandTracks(self, "right")
-
-    @cached_property
-    def face(self) -> FaceTracks:
-        """Each person's face, if they were tracked with `face=True`."""
-        return FaceTracks(self)
 
 
 class HeadTracks(TracksView):

@@ -9,7 +9,17 @@ import numpy as np
 from kinesic.core.channels import Channel, Points, Rotation
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.io.atomic import atomic_folder, atomic_output, check_folder, check_output
-from kinesic.results.formats import coco, deeplabcut, npz, openface, openpose, parquet, pose, table
+from kinesic.results.formats import (
+    coco,
+    deeplabcut,
+    npz,
+    openface,
+    openpose,
+    parquet,
+    pose_reader,
+    pose_writer,
+    table,
+)
 from kinesic.results.formats.hints import ReadHints
 from kinesic.results.tracks import Tracks
 
@@ -31,14 +41,14 @@ FORMATS = {
     "csv": Format(".csv", table.write),
     "npz": Format(".npz", npz.write),
     "parquet": Format(".parquet", parquet.write),
-    "pose": Format(".pose", pose.write, Points, needs_times=True, parts=("hands",)),
+    "pose": Format(".pose", pose_writer.write, Points, needs_times=True, parts=("hands",)),
     "coco": Format(".json", coco.write, Points),
     "openpose": Format("", openpose.write, Points),
     "deeplabcut": Format(".csv", deeplabcut.write, Points),
     "openface": Format(".csv", openface.write, Rotation),
 }
 SUFFIXES = tuple(dict.fromkeys(form.suffix for form in FORMATS.values() if form.suffix))
-_READERS = {".npz": npz.read, ".parquet": parquet.read, ".pose": pose.read}
+_READERS = {".npz": npz.read, ".parquet": parquet.read, ".pose": pose_reader.read}
 
 
 def format_named(name: str, channels: Iterable[Channel]) -> Format:

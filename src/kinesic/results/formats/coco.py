@@ -1,15 +1,20 @@
 """COCO keypoint results. Further channels of points are added as in COCO-WholeBody."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from kinesic.core.blocks import blocks
 from kinesic.core.channels import BODY, Points
 from kinesic.core.series import points_among
-from kinesic.results.formats.points import in_layout, layouts_for
+from kinesic.results.formats.points import in_layout, layouts_for, listed_points
 from kinesic.results.tracks import Tracks
+
+_WHOLE_BODY_POINTS = {"foot": 6, "face": 68, "lefthand": 21, "righthand": 21}
+_ROWS_AT_ONCE = 512
 
 
 def coco_keypoints(xy: np.ndarray, third: np.ndarray, channel: Points = BODY) -> list[float]:
@@ -19,24 +24,49 @@ def coco_keypoints(xy: np.ndarray, third: np.ndarray, channel: Points = BODY) ->
 
 
 def write(tracks: Tracks, path: Path) -> None:
+    seen = np.flatnonzero(tracks.row_is_seen)
+    results = (r for rows in blocks(len(seen), _ROWS_AT_ONCE) for r in _results(tracks, seen[rows]))
     with open(path, "w") as file:
         file.write("[")
-        for count, row in enumerate(np.flatnonzero(tracks.row_is_seen).tolist()):
-            file.write(("," if count else "") + "\n" + json.dumps(_result(tracks, row)))
+        for count, result in enumerate(results):
+            file.write(("," if count else "") + "\n" + json.dumps(result))
         file.write("\n]\n")
 
 
-def _result(tracks: Tracks, row: int) -> dict[str, Any]:
-    frame_index = tracks.row_frame[row]
-    name = None if tracks.files is None else tracks.files[frame_index]
-    # COCO's own pictures are named by their id.
-    stem = Path(name or "").stem
-    image_id = int(stem) if stem.isdecimal() else int(tracks.frame[frame_index])
-    result: dict[str, Any] = {"image_id": image_id, "category_id": 1}
-    for channel, series in points_among(tracks.series.values()):
-        points, key = series[row], layouts_for(channel, "coco")[0].group
-        result[key] = coco_keypoints(points.values[:, :2], points.confidence, channel)
+def _results(tracks: Tracks, rows: np.ndarray) -> Iterator[dict[str, Any]]:
+    fields = _fields(tracks, rows)
+    for place, row in enumerate(rows.tolist()):
+        frame_index = tracks.row_frame[row]
+        name = None if tracks.files is None else tracks.files[frame_index]
+        # COCO's own pictures are named by their id.
+        stem = Path(name).stem if name else ""
+        image_id = int(stem) if stem.isdecimal() else int(tracks.frame[frame_index])
+        result: dict[str, Any] = {"image_id": image_id, "category_id": 1}
+        result |= {key: values[place] for key, values in fields.items()}
+        result["track_id"] = int(tracks.row_person[row])
+        yield result | ({"file_name": name} if name else {})
+
+
+def _fields(tracks: Tracks, rows: np.ndarray) -> dict[str, list[Any]]:
+    """The points and scores, with a value for each row."""
+    fields: dict[str, list[Any]] = {}
+    confidences, channels = [], points_among(tracks.series.values())
+    for (key, points), (_, series) in zip(
+        listed_points(tracks, rows, "coco").items(), channels, strict=True
+    ):
+        confidences.append(series.confidence[rows])
         score = "score" if key == "keypoints" else key.replace("_kpts", "_score")
-        result[score] = round(float(np.nanmean(points.confidence)), 3) if points.is_seen else 0.0
-    result["track_id"] = int(tracks.row_person[row])
-    return result | ({"file_name": name} if name else {})
+        fields |= {key: points, score: _scores(confidences[-1])}
+    if any(f"{part}_kpts" in fields for part in _WHOLE_BODY_POINTS):
+        # COCO-WholeBody's evaluation needs every part.
+        for part, count in _WHOLE_BODY_POINTS.items():
+            fields.setdefault(f"{part}_kpts", [[0] * 3 * count] * len(rows))
+            fields.setdefault(f"{part}_score", [0.0] * len(rows))
+        fields["wholebody_score"] = _scores(np.hstack(confidences))
+    return fields
+
+
+def _scores(confidence: np.ndarray) -> list[float]:
+    counts = np.isfinite(confidence).sum(axis=1).clip(1)
+    means = (np.nansum(confidence, axis=1) / counts).astype(np.float32)
+    return [round(mean, 3) for mean in means.tolist()]

@@ -1,11 +1,13 @@
 """Our own archive, which loses nothing. Its header holds the schema of each channel."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kinesic.core.channels import BODY, HEAD_CHANNELS, channel_from, schema_of
+from kinesic.core.blocks import blocks
+from kinesic.core.channels import BODY, HEAD_CHANNELS, Channel, Points, channel_from, schema_of
 from kinesic.core.errors import KinesicError
 from kinesic.core.series import Series
 from kinesic.core.version import check_version
@@ -15,10 +17,16 @@ from kinesic.results.metadata import Metadata
 from kinesic.results.timeline import Timeline
 from kinesic.results.tracks import MOST_PEOPLE, Tracks
 
-VERSION = 2
+VERSION = 3
 _VERSION_1_CHANNELS = {"body": (BODY,), "head": HEAD_CHANNELS}
 _VERSION_1_VALUES = {"body": "xy", "head": "rotation", "head_position": "position"}
 """The names of arrays. They are still used where they are free, since scripts read them."""
+
+
+def version_for(channels: Iterable[Channel]) -> int:
+    """The oldest that can hold them, so that earlier releases read what they can."""
+    shares = (c.prefix if isinstance(c, Points) else getattr(c, "shares", "") for c in channels)
+    return VERSION if any(shares) else 2
 
 
 def write(tracks: Tracks, path: Path) -> None:
@@ -33,10 +41,30 @@ def write(tracks: Tracks, path: Path) -> None:
             f"{prefix}confidence",
             f"{prefix}filled",
         )
-        arrays |= zip(keys, (series.values, series.confidence, series.filled), strict=True)
+        arrays |= zip(keys, (series.values, *_compact(series)), strict=True)
         channels.append({"arrays": keys, "schema": schema_of(series.channel)})
-    header = {"version": VERSION, "files": tracks.files, "about": tracks.metadata.to_json(path)}
-    write_archive(path, header | {"channels": channels}, arrays)
+    header: dict[str, Any] = {"version": version_for(tracks.channels), "files": tracks.files}
+    header |= {"about": tracks.metadata.to_json(path), "channels": channels}
+    write_archive(path, header, arrays)
+
+
+def _compact(series: Series) -> list[np.ndarray]:
+    """Confidence and filled flags. Where a face's points all have the same, one for each row."""
+    arrays = [series.confidence, series.filled]
+    if not (isinstance(series.channel, Points) and series.channel.prefix):
+        return arrays
+    return [array[:, 0] if _has_equal_columns(array) else array for array in arrays]
+
+
+def _has_equal_columns(array: np.ndarray) -> bool:
+    bits = array.view(f"u{array.itemsize}")
+    return all((bits[rows] == bits[rows, :1]).all() for rows in blocks(len(bits)))
+
+
+def _expanded(channel: Channel, values: np.ndarray, *compact: np.ndarray) -> Series:
+    shape = (len(values), *channel.confidence_shape)
+    arrays = (a if a.ndim >= len(shape) else a[:, None].repeat(shape[1], axis=1) for a in compact)
+    return Series(channel, values, *arrays)
 
 
 def read(path: Path, hints: ReadHints) -> Tracks:
@@ -69,7 +97,7 @@ def _series_in(header: dict[str, Any], arrays: dict[str, np.ndarray]) -> list[Se
             for channel in _VERSION_1_CHANNELS[header["kind"]]
         ]
     return [
-        Series(channel_from(entry["schema"]), *(arrays[key] for key in entry["arrays"]))
+        _expanded(channel_from(entry["schema"]), *(arrays[key] for key in entry["arrays"]))
         for entry in header["channels"]
     ]
 

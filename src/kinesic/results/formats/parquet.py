@@ -1,29 +1,39 @@
 """The CSV's columns in Parquet, unrounded, with nulls for what was not seen."""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from kinesic.core.channels import channel_from, schema_of
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.version import check_version
+from kinesic.io.table import Column
 from kinesic.results.formats.hints import ReadHints
-from kinesic.results.formats.npz import VERSION
-from kinesic.results.formats.table import columns_of, from_columns
+from kinesic.results.formats.npz import VERSION, version_for
+from kinesic.results.formats.table import Columns, column_blocks, columns_of, from_column_blocks
 from kinesic.results.metadata import Metadata
 from kinesic.results.tracks import Tracks
+
+_CELLS_IN_A_ROW_GROUP, _CELLS_READ_AT_ONCE = 1 << 23, 1 << 20
 
 
 def write(tracks: Tracks, path: Path) -> None:
     import pyarrow as arrow
     from pyarrow import parquet
 
-    columns = {c.name: arrow.array(c.values, from_pandas=True) for c in columns_of(tracks)}
     channels = [{"schema": schema_of(channel)} for channel in tracks.channels]
-    header = json.dumps(
-        {"version": VERSION, "about": tracks.metadata.to_json(path), "channels": channels}
-    )
-    with open(path, "wb") as file:
-        parquet.write_table(arrow.table(columns, metadata={"kinesic": header}), file)
+    version, about = version_for(tracks.channels), tracks.metadata.to_json(path)
+    metadata = {"kinesic": json.dumps({"version": version, "about": about, "channels": channels})}
+
+    def table_of(columns: list[Column]) -> arrow.Table:
+        arrays = {column.name: arrow.array(column.values, from_pandas=True) for column in columns}
+        return arrow.table(arrays, metadata=metadata)
+
+    schema = table_of(columns_of(tracks, slice(1))).schema
+    with open(path, "wb") as file, parquet.ParquetWriter(file, schema) as writer:
+        for columns in column_blocks(tracks, _CELLS_IN_A_ROW_GROUP):
+            writer.write_table(table_of(columns))
 
 
 def read(path: Path, hints: ReadHints) -> Tracks:
@@ -32,16 +42,15 @@ def read(path: Path, hints: ReadHints) -> Tracks:
         from pyarrow import parquet
     try:
         with open(path, "rb") as file:
-            table = parquet.ParquetFile(file).read()
-        columns = {name: table[name].to_numpy() for name in table.column_names}
-        metadata, channels = hints.metadata(path), []
-        if stored := (table.schema.metadata or {}).get(b"kinesic"):
-            header = json.loads(stored)
-            check_version(header["version"], VERSION, path)
-            metadata = Metadata.from_json(header["about"], path)
-            channels = [channel_from(entry["schema"]) for entry in header.get("channels", ())]
-        files = columns.pop("file").tolist() if "file" in columns else None
-        return from_columns(columns, files, channels or hints.channels, metadata, path)
+            stored, metadata, channels = parquet.ParquetFile(file), hints.metadata(path), []
+            if text := (stored.schema_arrow.metadata or {}).get(b"kinesic"):
+                header = json.loads(text)
+                check_version(header["version"], VERSION, path)
+                metadata = Metadata.from_json(header["about"], path)
+                channels = [channel_from(entry["schema"]) for entry in header.get("channels", ())]
+            return from_column_blocks(
+                _column_blocks_in(stored), channels or hints.channels, metadata, path, hints
+            )
     except (
         arrow.ArrowException,
         OSError,
@@ -51,3 +60,12 @@ def read(path: Path, hints: ReadHints) -> Tracks:
         AttributeError,
     ) as error:
         raise KinesicError(f"{path} is not a Parquet file of tracks") from error
+
+
+def _column_blocks_in(stored: Any) -> Iterator[Columns]:
+    names = stored.schema_arrow.names
+    rows = _CELLS_READ_AT_ONCE // (len(names) + 1) + 1
+    for group in range(stored.num_row_groups):
+        for batch in stored.iter_batches(rows, [group], use_threads=False):
+            arrays = (column.to_numpy(zero_copy_only=False) for column in batch.columns)
+            yield dict(zip(names, arrays, strict=True))

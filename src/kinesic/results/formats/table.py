@@ -1,17 +1,18 @@
 """Our CSV, also after a spreadsheet has saved it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from kinesic.core.blocks import GrowingArray, blocks_of_cells
 from kinesic.core.channels import Channel, Points, Position
 from kinesic.core.errors import KinesicError
-from kinesic.core.series import Series
-from kinesic.io.read_table import read_table
-from kinesic.io.table import Column, file_of_cell, write_table
+from kinesic.core.series import GrowingSeries, Series
+from kinesic.io.read_table import read_table_blocks
+from kinesic.io.table import Column, file_of_cell, write_table_blocks
 from kinesic.results.formats.hints import ReadHints
 from kinesic.results.metadata import Metadata
 from kinesic.results.timeline import Timeline
@@ -19,21 +20,26 @@ from kinesic.results.tracks import MOST_FRAMES, MOST_PEOPLE, Tracks
 
 _STATED = {"zeroed": 0, "media_offset": 6}
 """Columns of metadata, with their decimals. One that would be 0 is left out."""
+_WHOLE = {"frame": MOST_FRAMES, "person": MOST_PEOPLE, "shot": MOST_FRAMES}
+"""Columns of whole numbers, with their highest."""
+_CELLS_AT_ONCE = 1 << 21
+Columns = Mapping[str, np.ndarray]
 
 
-def columns_of(tracks: Tracks) -> list[Column]:
-    timeline, frame_index = tracks.timeline, tracks.row_frame
+def columns_of(tracks: Tracks, rows: slice = slice(None)) -> list[Column]:
+    timeline, frame_index = tracks.timeline, tracks.row_frame[rows]
+    held = [series[rows] for series in tracks.series.values()]
     columns = [
         Column("frame", timeline.frame[frame_index]),
         Column("time", timeline.time[frame_index], 6),
-        Column("person", tracks.row_person),
+        Column("person", tracks.row_person[rows]),
     ]
-    confidences, flags = _confidences_and_flags(tracks)
+    confidences, flags = _confidences_and_flags(held)
     # A shared confidence follows the first channel that has it, other than a position.
     last_value: dict[str, str] = {}
     for channel in sorted(tracks.channels, key=lambda c: isinstance(c, Position)):
         last_value = {g.confidence: g.values[-1] for g in channel.column_groups()} | last_value
-    for series in tracks.series.values():
+    for series in held:
         channel = series.channel
         cells = channel.to_cells(series.values)
         for index, group in enumerate(channel.column_groups()):
@@ -42,7 +48,7 @@ def columns_of(tracks: Tracks) -> list[Column]:
             if last_value[group.confidence] == group.values[-1]:
                 columns.append(Column(group.confidence, confidences[group.confidence], 3))
     if timeline.file is not None:
-        columns.append(Column("file", np.array(timeline.file, object)[frame_index]))
+        columns.append(Column("file", np.array([timeline.file[at] for at in frame_index], object)))
     columns += [Column(name, values) for name, values in flags.items()]
     columns.append(Column("shot", timeline.shot[frame_index]))
     for name, value in _stated_by(tracks.metadata).items():
@@ -51,12 +57,12 @@ def columns_of(tracks: Tracks) -> list[Column]:
     return columns
 
 
-def _confidences_and_flags(tracks: Tracks) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+def _confidences_and_flags(held: list[Series]) -> tuple[Columns, Columns]:
     """By their columns' names. One that channels share has the highest of their values."""
     confidences: dict[str, np.ndarray] = {}
     flags: dict[str, np.ndarray] = {}
-    for series in tracks.series.values():
-        channel, rows = series.channel, len(tracks.row_frame)
+    for series in held:
+        channel, rows = series.channel, len(series.values)
         confidence, filled = series.confidence, series.filled
         if isinstance(channel, Points) and channel.prefix:
             confidence, filled = series.mean_confidence(), np.asarray(filled.any(axis=1))
@@ -74,11 +80,12 @@ def _stated_by(metadata: Metadata) -> dict[str, float]:
     return {"zeroed": zeroed, "media_offset": metadata.media_offset}
 
 
-def _with_stated(metadata: Metadata, columns: Mapping[str, np.ndarray], path: Path) -> Metadata:
+def _with_stated(metadata: Metadata, extremes: Mapping[str, list[float]], path: Path) -> Metadata:
+    """`extremes` has the least and the most of each column's blocks."""
     stated: dict[str, Any] = {}
     for name, known in _stated_by(metadata).items():
-        if name in columns and not known:
-            cells = columns[name].astype(float)
+        if name in extremes and not known:
+            cells = np.array(extremes[name])
             value = float(np.nan_to_num(np.fmax.reduce(cells), posinf=-1))
             if value < 0 or (cells < value).any():
                 raise KinesicError(f"{path}: {name} must be the same in all rows, and 0 or more")
@@ -86,55 +93,86 @@ def _with_stated(metadata: Metadata, columns: Mapping[str, np.ndarray], path: Pa
     return replace(metadata, **stated)
 
 
+def column_blocks(tracks: Tracks, cells: int) -> Iterator[list[Column]]:
+    """The table in blocks of rows, each with about this many cells."""
+    width = len(columns_of(tracks, slice(1)))
+    return (columns_of(tracks, r) for r in blocks_of_cells(len(tracks.row_frame), width, cells))
+
+
 def write(tracks: Tracks, path: Path) -> None:
-    write_table(path, columns_of(tracks))
+    write_table_blocks(path, column_blocks(tracks, _CELLS_AT_ONCE))
 
 
 def read(path: Path, hints: ReadHints) -> Tracks:
-    groups = [group for channel in hints.channels for group in channel.column_groups()]
+    tables = _column_blocks_in(path, hints.channels)
+    return from_column_blocks(tables, hints.channels, hints.metadata(path), path, hints)
+
+
+def _column_blocks_in(path: Path, channels: Sequence[Channel]) -> Iterator[Columns]:
+    groups = [group for channel in channels for group in channel.column_groups()]
     headings = ["frame", "time", "person", *(name for group in groups for name in group.values)]
     flags = (name for group in groups for name in (group.confidence, group.filled))
     numbers = {*headings, *flags, "shot", *_STATED}
-    table = read_table(path, headings)
-    names = [name for name in table.names if name in numbers]
-    files = list(map(file_of_cell, table.texts("file"))) if "file" in table.names else None
-    columns = dict(zip(names, table.columns(names), strict=True))
-    if "time" not in columns and "frame" in columns and files is None:
-        columns["time"] = hints.times_of(_whole(columns, "frame", MOST_FRAMES, path), path)
-    return from_columns(columns, files, hints.channels, hints.metadata(path), path)
+    for table in read_table_blocks(path, headings):
+        names = [name for name in table.names if name in numbers]
+        columns = dict(zip(names, table.columns(names), strict=True))
+        if "file" in table.names:
+            columns["file"] = np.array(list(map(file_of_cell, table.texts("file"))), object)
+        yield columns
 
 
-def from_columns(
-    columns: Mapping[str, np.ndarray],
-    files: Sequence[str] | None,
+def from_column_blocks(
+    tables: Iterable[Columns],
     channels: Sequence[Channel],
     metadata: Metadata,
     path: Path,
+    hints: ReadHints,
 ) -> Tracks:
     """Read those of `channels` that have columns. Rows may come in any order."""
-    if "frame" not in columns or not len(columns["frame"]):
+    index = {name: GrowingArray() for name in (*_WHOLE, "time")}
+    grown: dict[Channel, GrowingSeries] = {}
+    extremes: dict[str, list[float]] = {}
+    files: list[str] = []
+    for columns in tables:
+        if "frame" not in columns or not len(columns["frame"]):
+            continue
+        if not grown:
+            grown = {c: GrowingSeries(c) for c in _channels_among(set(columns), channels, path)}
+        for channel, series in grown.items():
+            series.append(_series(channel, columns))
+        for name, most in _WHOLE.items():
+            index[name].append(_whole(columns, name, most, path))
+        index["time"].append(np.asarray(columns.get("time", []), float))
+        files += columns["file"].tolist() if "file" in columns else []
+        for name in _STATED.keys() & columns.keys():
+            cells = columns[name].astype(float)
+            extremes.setdefault(name, []).extend([np.fmin.reduce(cells), np.fmax.reduce(cells)])
+    if not grown:
         raise KinesicError(f"{path} has no rows with a frame column")
-    frame, shot = (_whole(columns, name, MOST_FRAMES, path) for name in ("frame", "shot"))
-    person = _whole(columns, "person", MOST_PEOPLE, path)
-    order = np.lexsort((person, frame))
-    frame, person = frame[order], person[order]
+    frame, person, shot, time = (array.take() for array in index.values())
+    order: slice | np.ndarray = slice(None)
+    if not (np.diff(frame * (MOST_PEOPLE + 1) + person) > 0).all():
+        order = np.lexsort((person, frame))
+        frame, person = frame[order], person[order]
     if len(twice := frame[1:][(np.diff(frame) == 0) & (np.diff(person) == 0)]):
         raise KinesicError(f"{path} has two rows for one person in frame {twice[0]}")
-    frames, first, row_frame = np.unique(frame, return_index=True, return_inverse=True)
-    first = order[first]
-    time = columns["time"][first].astype(float) if "time" in columns else frames * np.nan
-    if files is None and len(wrong := np.flatnonzero(~(np.diff(time, prepend=-1) >= 0))):
-        raise KinesicError(f"{path}: time is missing or runs backwards at frame {frames[wrong[0]]}")
-    names = None if files is None else tuple(files[row] for row in first)
-    present = _channels_among(set(columns), channels)
-    if all(isinstance(channel, Position) for channel in present):
-        raise KinesicError(f"{path} has neither joints such as nose_x, nor yaw, pitch and roll")
-    series = {channel.name: _series(channel, columns)[order] for channel in present}
-    metadata = _with_stated(metadata, columns, path)
-    return Tracks(Timeline(frames, time, shot[first], names), row_frame, person, series, metadata)
+    is_first = np.diff(frame, prepend=-1) > 0
+    frame, first = frame[is_first], np.arange(len(frame))[order][is_first]
+    if len(time):
+        time = time[first]
+    elif files:
+        time = np.full(len(frame), np.nan)
+    else:
+        time = hints.times_of(frame, path)
+    if not files and len(wrong := np.flatnonzero(~(np.diff(time, prepend=-1) >= 0))):
+        raise KinesicError(f"{path}: time is missing or runs backwards at frame {frame[wrong[0]]}")
+    timeline = Timeline(frame, time, shot[first], tuple(files[r] for r in first) if files else None)
+    held = {channel.name: series.take()[order] for channel, series in grown.items()}
+    metadata = _with_stated(metadata, extremes, path)
+    return Tracks(timeline, np.cumsum(is_first) - 1, person, held, metadata)
 
 
-def _channels_among(names: set[str], channels: Sequence[Channel]) -> list[Channel]:
+def _channels_among(names: set[str], channels: Sequence[Channel], path: Path) -> list[Channel]:
     """Those that have columns. Of two with one name, the later counts."""
     present: dict[str, Channel] = {}
     for channel in channels:
@@ -144,10 +182,12 @@ def _channels_among(names: set[str], channels: Sequence[Channel]) -> list[Channe
                 present.pop(form.name, None)
                 present[form.name] = form
                 break
+    if all(isinstance(channel, Position) for channel in present.values()):
+        raise KinesicError(f"{path} has neither joints such as nose_x, nor yaw, pitch and roll")
     return list(present.values())
 
 
-def _whole(columns: Mapping[str, np.ndarray], name: str, most: int, path: Path) -> np.ndarray:
+def _whole(columns: Columns, name: str, most: int, path: Path) -> np.ndarray:
     values = columns.get(name, np.zeros(len(columns["frame"])))
     if len(wrong := values[~((values >= 0) & (values <= most) & (values == values.round()))]):
         found = "an empty cell" if np.isnan(wrong[0]) else f"{wrong[0]:g}"
@@ -155,20 +195,24 @@ def _whole(columns: Mapping[str, np.ndarray], name: str, most: int, path: Path) 
     return values.astype(int)
 
 
-def _series(channel: Channel, columns: Mapping[str, np.ndarray]) -> Series:
+def _series(channel: Channel, columns: Columns) -> Series:
     rows, groups = len(columns["frame"]), channel.column_groups()
+    absent = np.full(rows, np.nan, np.float32)
 
     def stacked(names: Sequence[str]) -> np.ndarray:
-        absent = np.full(rows, np.nan)
-        return np.stack([columns.get(name, absent) for name in names], axis=1, dtype=np.float32)
+        """(names, rows), since columns are quick to copy into rows of their own."""
+        return np.array([columns.get(name, absent) for name in names], np.float32)
 
     cells = stacked([name for group in groups for name in group.values])
-    cells = cells.reshape(rows, len(groups), -1)
-    confidence = np.nan_to_num(stacked([group.confidence for group in groups]), nan=1)
-    unseen = ~np.isfinite(cells).all(axis=-1)
-    cells[unseen] = confidence[unseen] = np.nan
-    filled = (stacked([group.filled for group in groups]) > 0) & ~unseen
+    cells = cells.reshape(len(groups), -1, rows)
+    unseen = ~np.isfinite(cells).all(axis=1)
+    np.copyto(cells, np.nan, where=unseen[:, None])
+    # The points of a face share their two columns.
+    confidence = stacked(list(dict.fromkeys(group.confidence for group in groups)))
+    confidence = np.where(unseen, np.nan, np.where(np.isfinite(confidence), confidence, 1))
+    filled = stacked(list(dict.fromkeys(group.filled for group in groups))) > 0
+    if len(filled) < len(groups):
+        filled = filled & ~unseen
+    values = channel.from_cells(cells.reshape(-1, rows).T.copy().reshape(rows, len(groups), -1))
     shape = (rows, *channel.confidence_shape)
-    return Series(
-        channel, channel.from_cells(cells), confidence.reshape(shape), filled.reshape(shape)
-    )
+    return Series(channel, values, confidence.T.reshape(shape), filled.T.reshape(shape))

@@ -45,8 +45,11 @@ class Ticks(NamedTuple):
 
 
 def ticks_at(timeline: Timeline, numbers: np.ndarray, rate: float) -> Ticks:
+    """For rising `numbers`."""
     time, at = timeline.time, numbers / rate
-    nearest = np.searchsorted((time[1:] + time[:-1]) / 2, at)
+    first, last = np.searchsorted(time, at[[0, -1]])
+    near = time[(first := max(first - 1, 0)) : last + 1]
+    nearest = first + np.searchsorted((near[1:] + near[:-1]) / 2, at)
     offset = at - time[nearest]
     other = (nearest + np.where(offset < 0, -1, 1)).clip(0, len(time) - 1)
     apart = np.abs(time[other] - time[nearest])
