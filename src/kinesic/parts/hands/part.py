@@ -1,0 +1,108 @@
+"""The hands part: follow each hand from the last frame, or look for it where its arm ends."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from kinesic.core.hand import HANDS
+from kinesic.core.picture import Picture
+from kinesic.core.series import Series
+from kinesic.core.warp import inside
+from kinesic.models.model import ACCURATE, Model, ModelPath
+from kinesic.parts.hands.arms import Arm, arms_of
+from kinesic.parts.hands.choose import Candidate, best_pair, candidate_of, is_settled
+from kinesic.parts.hands.framing import framing_of_points
+from kinesic.parts.hands.mend import mend_wrists
+from kinesic.parts.landmarks import Framing, LandmarkReader, Landmarks
+from kinesic.parts.part import Body, Memory, Part
+
+_FRAMES_BETWEEN_SEARCHES = 12
+"""For an arm whose wrist the body does not see."""
+_SEARCHES_REFINED = 2
+
+
+@dataclass
+class _LastFrame:
+    hands: dict[str, Landmarks] = field(default_factory=dict)
+    wrists: dict[str, np.ndarray] = field(default_factory=dict)
+    answers: list[Landmarks] = field(default_factory=list)
+    count: int = 0
+
+
+class Hands(Part):
+    name = "hands"
+    channels = tuple(HANDS.values())
+    relative_size = 0.5
+
+    def __init__(
+        self, open_model: Callable[[str, ModelPath], Model], *, accurate: bool, mirrored: bool
+    ) -> None:
+        super().__init__(open_model, accurate=accurate, mirrored=mirrored)
+        self.reader = hand_reader(self.model)
+
+    def model_path(self) -> ModelPath:
+        return ACCURATE if self.accurate else None
+
+    def estimate(self, image: Picture, body: Body, memory: Memory) -> list[Series]:
+        last, arms = memory.get("last", _LastFrame()), arms_of(body, self.mirrored)
+        candidates: dict[str, list[Candidate]] = {arm.side: [] for arm in arms}
+        answers: list[Landmarks] = []
+
+        def look(wanted: Sequence[tuple[Arm, Framing]]) -> None:
+            found = self.reader.settle(image, [framing for _, framing in wanted], last.answers)
+            answers.extend(found)
+            for (arm, _), own in zip(wanted, found, strict=True):
+                if candidate := candidate_of(own, arm, image.size, arm.side in last.hands):
+                    candidates[arm.side].append(candidate)
+
+        followed = [arm for arm in arms if arm.side in last.hands]
+        fresh = [arm for arm in arms if arm.has_wrist and arm.side not in last.hands]
+        look([(arm, _followed(arm, last)) for arm in followed] + [(a, a.at_wrist()) for a in fresh])
+        best = best_pair(candidates)
+        if doubted := [a for a in followed if a.has_wrist and not is_settled(best.get(a.side))]:
+            look([(arm, arm.at_wrist()) for arm in doubted])
+            best = best_pair(candidates)
+        if last.count % _FRAMES_BETWEEN_SEARCHES == 0:
+            lost = [arm for arm in arms if arm.side not in best]
+            look([(arm, framing) for arm in lost for framing in self._search(image, arm)])
+            best = best_pair(candidates)
+
+        hands = {side: candidate.hand for side, candidate in best.items()}
+        wrists = {arm.side: arm.wrist for arm in arms}
+        memory["last"] = _LastFrame(hands, wrists, answers, last.count + 1)
+        return [self._series(side, hand, image) for side, hand in hands.items()]
+
+    def _search(self, image: Picture, arm: Arm) -> list[Framing]:
+        """The likeliest hands around the elbow."""
+        around = [own for own in arm.around_elbow() if inside(np.array(own[:2]), image.size)]
+        found = sorted(self.reader.read(image, around), key=lambda hand: -hand.presence)
+        return [hand.fitted for hand in found[:_SEARCHES_REFINED] if hand.presence > 0.5]
+
+    def _series(self, side: str, hand: Landmarks, image: Picture) -> Series:
+        points, confidence = hand.points.copy(), self.reader.confidence(hand)
+        points[:, 2] -= points[0, 2]
+        outside = ~inside(points, image.size)
+        points[outside] = confidence[outside] = np.nan
+        return Series.measured(HANDS[side], points, confidence)
+
+    def mend(self, joints: Series, found: Mapping[str, Series]) -> None:
+        mend_wrists(joints, [found[channel.name] for channel in self.channels])
+
+
+def hand_reader(model: Model) -> LandmarkReader:
+    return LandmarkReader(model, _framing_of)
+
+
+def _framing_of(xy: np.ndarray, crop: Framing) -> Framing:
+    return framing_of_points(xy, crop.flip)
+
+
+def _followed(arm: Arm, last: _LastFrame) -> Framing:
+    """Where the hand was, moved as its wrist has moved."""
+    hand = last.hands[arm.side]
+    across, down = np.nan_to_num(arm.wrist - last.wrists[arm.side]).tolist()
+    moved = hand.fitted._replace(x=hand.fitted.x + across, y=hand.fitted.y + down)
+    # A wrist that leaps has been mistaken, in one frame or the other.
+    is_leap = max(abs(across), abs(down)) > arm.width
+    return hand._replace(fitted=hand.fitted if is_leap else moved).next_framing()
