@@ -18,6 +18,9 @@ def command(
         Option(help="Frames that you labelled. Default: the viewer's corrections, if any."),
     ] = None,
     steps: Annotated[int | None, Option(min=1, help="Default: more for more frames.")] = None,
+    hands: Annotated[
+        bool, Option("--hands", help="Adapt the hand model, to use with --hand-model.")
+    ] = False,
     fps: shared.Fps = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
@@ -26,10 +29,11 @@ def command(
         from kinesic.io.sources import existing_paths, open_footage
         from kinesic.results.corrections.find import Corrections, files_beside
         from kinesic.training.adapt import adapt
+        from kinesic.training.adapt_hands import adapt_hands
 
     if labels:
         existing_paths(labels)
-    else:
+    elif not hands:
         own, notes = Corrections.read(files_beside(source), source).own_edits()
         labels = next((file for file in own if not all(edit.undone for edit in own[file])), None)
         for note in notes:
@@ -40,5 +44,6 @@ def command(
         open_footage(source, fps, stills=source.is_dir() and not fps) as recording,
         progress_bar("Adapting") as progress,
     ):
-        adapt(recording, output, labels, steps, overwrite, progress, report=print)
+        personalise = adapt_hands if hands else adapt
+        personalise(recording, output, labels, steps, overwrite, progress, report=print)
     say(f"Wrote {output}")

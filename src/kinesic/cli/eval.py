@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,7 +11,10 @@ from kinesic.cli.terminal import progress_bar, say
 from kinesic.core.errors import KinesicError
 
 if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
     from kinesic.body.estimators import AnyBodyEstimator
+    from kinesic.tracking.options import Progress
 
 
 def command(
@@ -31,14 +34,24 @@ def command(
     keep: Annotated[
         Path | None, Option(help="Keep the pictures of --stress here, to run another tool on.")
     ] = None,
+    crops: Annotated[
+        bool | None,
+        Option(
+            "--crops/--whole",
+            help="For hands: the pictures are bare crops. Default: by the hands' size.",
+        ),
+    ] = None,
     model: shared.Model = None,
+    hand_model: shared.HandModel = None,
     finder: shared.Finder = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Measure accuracy on a labelled set, from whole frames."""
     from kinesic.body.estimators import open_body_estimator
+    from kinesic.core.hand import HAND_POINTS
     from kinesic.datasets.biwi import biwi_recordings
     from kinesic.datasets.body_sets import find_labels
+    from kinesic.datasets.landmarks import points_in_set
     from kinesic.evaluate.body_report import body_table, evaluate_bodies
     from kinesic.evaluate.head_report import evaluate_heads, head_plot, head_table
     from kinesic.evaluate.plots import body_plot, check_plot
@@ -48,6 +61,9 @@ def command(
     recordings = [] if find_labels(data) else biwi_recordings(data)
     if recordings and (predictions or stress):
         raise KinesicError("--predictions and --stress score bodies only")
+    of_hands = points_in_set(data) == len(HAND_POINTS)
+    if of_hands and (stress or keep):
+        raise KinesicError("--stress scores bodies only")
     if stress or keep:
         _stress(data, open_body_estimator(finder, model), predictions, keep, overwrite)
         return
@@ -57,6 +73,9 @@ def command(
             estimator = HeadJob((), model=model, finder=finder).estimator()
             heads = evaluate_heads(recordings, estimator, model == "accurate", stills, progress)
             table, figure = head_table(heads), head_plot(heads)
+        elif of_hands:
+            models = {"model": model, "finder": finder, "hand_model": hand_model}
+            table, figure = _hands(data, predictions, crops, models, progress)
         else:
             tracker = predictions or open_body_estimator(finder, model)
             bodies = evaluate_bodies(data, tracker, progress)
@@ -65,6 +84,27 @@ def command(
     with atomic_output(plot, overwrite) as partial:
         figure.savefig(partial)
     say(f"Wrote {plot}")
+
+
+def _hands(
+    data: Path,
+    predictions: Path | None,
+    crops: bool | None,
+    models: dict[str, Any],
+    progress: "Progress | None",
+) -> tuple[str, "Figure"]:
+    from kinesic.evaluate.hand_score import hand_table, pictures_of, read_hands, score_hands
+    from kinesic.evaluate.plots import hand_plot
+    from kinesic.jobs.score_hands import are_bare_crops, evaluate_hands, load_hands
+
+    hands = load_hands(data)
+    if predictions:
+        score, crops = score_hands(hands, read_hands(predictions, pictures_of(hands))), False
+    else:
+        crops = are_bare_crops(hands) if crops is None else crops
+        score = evaluate_hands(hands, crops=crops, progress=progress, **models)
+    note = "\nThese are bare crops: the labels said where to look, and for which side." * crops
+    return hand_table(score) + note, hand_plot(score)
 
 
 def _stress(

@@ -22,13 +22,14 @@ def command(
     ] = None,
     neighbours: Annotated[int, Option(min=0, max=50, help="Frames to keep on each side.")] = 1,
     most: Annotated[int, Option(min=1, help="Frames to label in each video, at most.")] = 500,
+    hands: Annotated[bool, Option("--hands", help="Label hands, in place of bodies.")] = False,
     fps: shared.Fps = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
     """Let a teacher label video, and write a COCO set to train on."""
     from kinesic.labelling.label import Labelling, label
 
-    settings, damaged = Labelling(teacher, flipped, neighbours, most, fps), False
+    settings, damaged = Labelling(teacher, flipped, neighbours, most, fps, hands), False
     with progress_bar("Labelling") as progress:
         for done in label(videos, output, settings, overwrite, progress):
             say(f"{done.video}: {done.frames:,} frames, {done.trusted:,} sure, {done.kept:,} kept")

@@ -97,7 +97,9 @@ def _score(hands: Sequence[LabelledLandmarks], answers: Sequence[np.ndarray]) ->
 def hand_table(score: HandScore) -> str:
     rows = {"base": [BASE], **dict(zip(FINGERS, CHAINS[:, 1:].tolist(), strict=True))}
     rows |= {"tips": TIPS, "all": list(range(21))}
-    lines = [f"{f'{len(score.errors):,} hands':<16}{'within 0.1':>12}{'within 0.2':>12}{'empty':>9}"]
+    lines = [
+        f"{f'{len(score.errors):,} hands':<16}{'within 0.1':>12}{'within 0.2':>12}{'empty':>9}"
+    ]
     lines += [
         f"{name:<16}{score.accuracy(0.1, points):>11.1f}%"
         f"{score.accuracy(0.2, points):>11.1f}%{score.empty(points):>8.1f}%"

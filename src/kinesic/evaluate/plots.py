@@ -1,13 +1,17 @@
 """Plots of accuracy."""
 
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from kinesic.core.errors import KinesicError, needs_extra
+from kinesic.core.hand import BASE, KNUCKLES, TIPS
 from kinesic.core.skeleton import WRISTS
 from kinesic.evaluate.body_score import BodyScore
+from kinesic.evaluate.confidence import Reliability
+from kinesic.evaluate.hand_score import HandScore
 from kinesic.io.atomic import check_output
 
 if TYPE_CHECKING:
@@ -42,21 +46,46 @@ def style(axes: "Axes", x_label: str, y_label: str) -> None:
 
 
 def body_plot(score: BodyScore) -> "Figure":
-    wrists = score.reliability(WRISTS)
-    figure = new_figure(10.4 if wrists.is_measurable else 6.4, 4.2)
-    if wrists.is_measurable:
+    words = _Words("Joints", "wrists", "shoulder widths")
+    return _accuracy_plot(score.accuracy, score.kinds(), score.reliability(WRISTS), words)
+
+
+def hand_plot(score: HandScore) -> "Figure":
+    kinds = {"base": [BASE], "knuckles": KNUCKLES, "tips": TIPS}
+    words = _Words("Points", "points", "hand sizes")
+    return _accuracy_plot(score.accuracy, kinds, score.reliability(), words)
+
+
+class _Words(NamedTuple):
+    points: str
+    judged: str
+    """The points whose confidence is shown."""
+    unit: str
+
+
+def _accuracy_plot(
+    accuracy: Callable[..., float],
+    kinds: Mapping[str, list[int]],
+    judged: Reliability,
+    words: _Words,
+) -> "Figure":
+    figure = new_figure(10.4 if judged.is_measurable else 6.4, 4.2)
+    if judged.is_measurable:
         axes, beside = figure.subplots(1, 2, width_ratios=(3, 2))
         beside.plot([0, 1], [0, 1], color="grey", linewidth=1, linestyle="--")
-        beside.plot(*wrists.bins(), "o-", clip_on=False)
+        beside.plot(*judged.bins(), "o-", clip_on=False)
         beside.set(xlim=(0, 1), ylim=(0, 1))
-        style(beside, "Confidence of wrists, in ten equal groups", "Share within 0.2 widths")
+        confidence = f"Confidence of {words.judged}, in ten equal groups"
+        style(beside, confidence, f"Share within 0.2 {words.unit}")
     else:
         axes = figure.subplots()
     distances = np.linspace(0, 0.4, 81)
-    for name, joints in score.kinds().items():
-        axes.plot(distances, [score.accuracy(d, joints) for d in distances], label=name)
-    axes.plot(distances, [score.accuracy(d) for d in distances], "k", linewidth=2.2, label="all")
+    for name, points in kinds.items():
+        axes.plot(distances, [accuracy(d, points) for d in distances], label=name)
+    axes.plot(distances, [accuracy(d) for d in distances], "k", linewidth=2.2, label="all")
     axes.set(xlim=(0, 0.4), ylim=(0, 100.5))
-    style(axes, "Distance from the label, in shoulder widths", "Joints within that distance, %")
+    style(
+        axes, f"Distance from the label, in {words.unit}", f"{words.points} within that distance, %"
+    )
     axes.legend(loc="lower right", frameon=False)
     return figure

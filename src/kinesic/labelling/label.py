@@ -9,8 +9,14 @@ from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_folder
 from kinesic.io.sources import existing_paths, open_footage
 from kinesic.labelling.coco_set import OWN_FILES, CocoSet
+from kinesic.labelling.hands import HandSet, diverse_hands, hands_of
 from kinesic.labelling.select import select_diverse
-from kinesic.labelling.teacher import label_with_file, label_with_model
+from kinesic.labelling.teacher import (
+    label_with_file,
+    label_with_model,
+    read_body_tracks,
+    track_hands,
+)
 from kinesic.models.model import ACCURATE
 from kinesic.results.formats.choose import holds_tracks
 from kinesic.tracking.options import Progress
@@ -30,6 +36,8 @@ class Labelling:
     """The limit on labelled frames for each video."""
     fps: float | None = None
     """For folders of frames."""
+    hands: bool = False
+    """Write crops of hands, in place of bodies."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +71,15 @@ def label(
     is_model = teacher in (ACCURATE, "default") or teacher.lower().endswith(".onnx")
     if is_model and settings.flipped:
         raise KinesicError("--flipped goes with another tracker's file: a model flips by itself")
-    model = open_body_estimator(pose=teacher if is_model else ACCURATE)
+    if settings.hands and settings.flipped:
+        raise KinesicError("--flipped checks bodies, and does not go with --hands")
     files = [] if is_model else _file_for_each(videos, Path(teacher))
     flipped = _file_for_each(videos, settings.flipped) if settings.flipped else [None] * len(videos)
+    if settings.hands:
+        with atomic_folder(output, overwrite, OWN_FILES, videos) as partial:
+            yield from _label_hands(videos, files, HandSet(partial), settings, progress)
+        return
+    model = open_body_estimator(pose=teacher if is_model else ACCURATE)
     offsets = [offset for offset in range(-settings.neighbours, settings.neighbours + 1) if offset]
     teachers = set()
     with atomic_folder(output, overwrite, OWN_FILES, videos) as partial:
@@ -86,6 +100,33 @@ def label(
             raise KinesicError("the teacher is sure of nobody's shoulders and arms in any frame")
         by = teachers.pop() if len(teachers) == 1 else "the trackers that each picture names"
         dataset.finish(f"Keypoints model-labelled by {by}. Masks model-labelled by kinesic.")
+
+
+def _label_hands(
+    videos: Sequence[Path],
+    files: Sequence[Path],
+    dataset: HandSet,
+    settings: Labelling,
+    progress: Progress | None,
+) -> Iterator[VideoSummary]:
+    """With no `files` of another tracker's, the teacher is a hand model."""
+    fps = settings.fps
+    for index, video in enumerate(videos):
+        with open_footage(video, fps, stills=video.is_dir() and not fps) as recording:
+            if files:
+                tracks = read_body_tracks(files[index], recording)
+                teacher = f"the tracker that wrote {files[index].name}"
+            else:
+                tracks = track_hands(recording, settings.teacher, progress)
+                teacher = f"kinesic's hand model {Path(settings.teacher).stem}"
+            trusted = hands_of(tracks)
+            kept = diverse_hands(trusted, settings.most)
+            fields = {"group": video.resolve().stem, "model_labelled_by": teacher}
+            dataset.add(recording, tracks, kept, fields)
+        yield VideoSummary(video, len(tracks.frame), len(trusted), len(kept), tracks.damage)
+    if not dataset.images:
+        raise KinesicError("the teacher is sure of no hand in any frame")
+    dataset.finish("Hands model-labelled by the tracker that each picture names.")
 
 
 def _file_for_each(videos: Sequence[Path], given: Path) -> list[Path]:

@@ -60,13 +60,13 @@ def trusted_labels(tracks: BodyTracks, flipped: np.ndarray | None) -> Labels:
     if flipped is not None:
         good &= np.linalg.norm(xy - flipped, axis=-1) <= _FLIP_TOLERANCE_WIDTHS * width[:, None]
     if tracks.files is None and len(xy) > 2:
-        good[1:-1] &= _is_smooth(xy, width, tracks.time, tracks.shot)
+        good[1:-1] &= is_smooth(xy, width, tracks.time, tracks.shot)
     xy = np.where(good[..., None], xy, np.nan)
     usable = good[:, SHOULDERS].all(axis=1) & good[:, ELBOWS + WRISTS].any(axis=1) & (width > 0)
     return Labels(np.arange(len(xy)), xy, width)[np.flatnonzero(usable)]
 
 
-def _is_smooth(xy: np.ndarray, width: np.ndarray, time: np.ndarray, shot: np.ndarray) -> np.ndarray:
+def is_smooth(xy: np.ndarray, width: np.ndarray, time: np.ndarray, shot: np.ndarray) -> np.ndarray:
     """Whether each joint lies near the midpoint of its neighbours in time: (frames - 2, joints).
 
     The tolerance grows with the joint's speed. Joints beside a cut or a gap always pass.
@@ -82,11 +82,16 @@ def select_diverse(labels: Labels, limit: int) -> Labels:
     """Choose up to `limit` frames by farthest-point sampling on the elbows and wrists."""
     neck = labels.xy[:, SHOULDERS].mean(axis=1, keepdims=True)
     arms = (labels.xy[:, ELBOWS + WRISTS] - neck) / labels.width[:, None, None]
-    novelty, taken = np.full(len(arms), np.inf), list[int]()
-    while len(taken) < limit and novelty.max(initial=0) >= _NEW_POSE_WIDTHS:
+    return labels[farthest_first(arms, _NEW_POSE_WIDTHS, limit)]
+
+
+def farthest_first(poses: np.ndarray, least_change: float, limit: int) -> np.ndarray:
+    """The indices of up to `limit` of (poses, points, 2), each unlike those before it."""
+    novelty, taken = np.full(len(poses), np.inf), list[int]()
+    while len(taken) < limit and novelty.max(initial=0) >= least_change:
         taken.append(int(novelty.argmax()))
-        distance = np.linalg.norm(arms - arms[taken[-1]], axis=-1)
-        # A joint that is labelled in only one of the two frames just counts as a new pose.
-        distance[np.isnan(arms[..., 0]) != np.isnan(arms[taken[-1], :, 0])] = _NEW_POSE_WIDTHS
+        distance = np.linalg.norm(poses - poses[taken[-1]], axis=-1)
+        # A point that is labelled in only one of the two frames just counts as a new pose.
+        distance[np.isnan(poses[..., 0]) != np.isnan(poses[taken[-1], :, 0])] = least_change
         novelty = np.minimum(novelty, np.nan_to_num(distance).max(axis=1))
-    return labels[np.sort(np.array(taken, int))]
+    return np.sort(np.array(taken, int))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kinesic.body.estimators import AnyBodyEstimator, body_estimator
+from kinesic.body.estimators import AnyBodyEstimator, body_estimator, open_body_estimator
 from kinesic.body.track import track
 from kinesic.core.channels import BODY
 from kinesic.core.errors import KinesicError
@@ -13,6 +13,10 @@ from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
 from kinesic.core.skeleton import OTHER_SIDE
 from kinesic.labelling.select import Labels, main_joints, trusted_labels, unflipped
+from kinesic.models.model import Model, ModelPath
+from kinesic.parts.choice import open_parts
+from kinesic.parts.hands.part import Hands
+from kinesic.parts.track import add_parts
 from kinesic.results.formats.choose import read_tracks
 from kinesic.results.formats.hints import ReadHints
 from kinesic.results.timeline import Timeline
@@ -34,7 +38,7 @@ def label_with_model(
     recording: Recording[Picture], model: AnyBodyEstimator, progress: Progress | None = None
 ) -> TeacherOutput:
     """Track the main person with `model`, checking it against the mirrored recording."""
-    options = Options(person=0, raw=True, stills=bool(np.isnan(recording.times[0])))
+    options = _options_for(recording)
     tracks = track(recording, model, options, progress)
     flipped = None
     # A symmetric model already runs on both images, and lowers its confidence where they differ.
@@ -43,6 +47,20 @@ def label_with_model(
         flipped = main_joints(track(recording, mirror, options, progress))[0][:, OTHER_SIDE]
     name = f"kinesic's {model.pose.card.name}"
     return TeacherOutput(name, tracks, trusted_labels(tracks, flipped))
+
+
+def track_hands(
+    recording: Recording[Picture], model: ModelPath, progress: Progress | None = None
+) -> BodyTracks:
+    """The main person's unsmoothed body and hands. `model` is the hands'."""
+    options = _options_for(recording)
+    hands = open_parts([Hands], Model.open, {Hands.name: model}, model=None, mirrored=False)
+    bodies = track(recording, open_body_estimator(), options, progress)
+    return add_parts(recording, bodies, hands, options, progress)
+
+
+def _options_for(recording: Recording[Picture]) -> Options:
+    return Options(person=0, raw=True, stills=bool(np.isnan(recording.times[0])))
 
 
 def label_with_file(

@@ -17,6 +17,7 @@ WEIGHTS = Path(__file__).parent / "weights"
 ModelPath = str | os.PathLike[str] | None
 ACCURATE = "accurate"
 BODY_REGRESSION, HEAD_REGRESSION = "body-regression", "head-regression"
+_ACCURATE_FILES = {"body-pose": "body-accurate.onnx", "hands": "hands-accurate.onnx"}
 _STAND_IN = {
     "body-pose": BODY_REGRESSION,
     "head-pose": HEAD_REGRESSION,
@@ -26,8 +27,8 @@ _STAND_IN = {
 
 def model_file(task: str, name: ModelPath) -> Path:
     """`name` is a file, or stands for one that we ship."""
-    if (task, name) == ("body-pose", ACCURATE):
-        return WEIGHTS / "body-accurate.onnx"
+    if name == ACCURATE and task in _ACCURATE_FILES:
+        return WEIGHTS / _ACCURATE_FILES[task]
     return WEIGHTS / f"{task}.onnx" if name is None or name == "default" else Path(name)
 
 

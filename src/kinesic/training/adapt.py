@@ -74,7 +74,7 @@ def adapt(
             "own": own,
             "teacher": answers.labels[~np.isin(answers.labels.frame_index, own.frame_index)],
         }
-    held_out = _held_out(len(answers.tracks.frame), answers.tracks.files is not None)
+    held_out = held_out_frames(len(answers.tracks.frame), answers.tracks.files is not None)
     with tempfile.TemporaryDirectory(prefix="kinesic-") as scratch:
         data, sizes = Path(scratch), {}
         for kind, found in kinds.items():
@@ -94,21 +94,25 @@ def adapt(
                 f"adapting needs {LEAST_FRAMES}, spread over the recording"
             )
         recipe = _recipe(output.stem, trained, steps)
-        graph = _trained(recipe, data, base.pose, progress)
+        graph = fine_tuned(recipe, data, base.pose, progress)
         adapted = BodyEstimator(base.finder.model, Model(graph))
         checks = [_check(data / kind / "check", kind, base, adapted) for kind in checked]
     for check in checks:
         report(str(check))
-    if is_worse(checks):
+    write_unless_worse(graph, is_worse(checks), output, overwrite)
+    return checks
+
+
+def write_unless_worse(graph: bytes, worse: bool, output: Path, overwrite: bool) -> None:
+    if worse:
         raise KinesicError(
             "the adapted model is worse on the held-out frames, so it is not written"
         )
     with atomic_output(output, overwrite) as partial:
         partial.write_bytes(graph)
-    return checks
 
 
-def _held_out(frames: int, stills: bool) -> np.ndarray:
+def held_out_frames(frames: int, stills: bool) -> np.ndarray:
     """Video is held out in stretches, since a frame's neighbours would give it away."""
     stretch = 1 if stills else int(np.clip(frames // (2 * _HELD_OUT_EVERY), 1, 60))
     return np.arange(frames) // stretch % _HELD_OUT_EVERY == _HELD_OUT_EVERY // 2
@@ -123,7 +127,14 @@ def _recipe(name: str, frames: dict[str, int], steps: int | None) -> Recipe:
         for kind in frames
     ]
     sources.append(TrainingSet(drawn_figures=60, share=0.02, bystanders=False))
-    steps = steps or int(np.clip(_STEPS_A_FRAME * sum(frames.values()), _LEAST_STEPS, _MOST_STEPS))
+    return fine_tuning("body-pose", name, sources, sum(frames.values()), steps)
+
+
+def fine_tuning(
+    task: str, name: str, sources: list[TrainingSet], examples: int, steps: int | None
+) -> Recipe:
+    """The recipe that takes the shipped network of `task` on, for a few steps an example."""
+    steps = steps or int(np.clip(_STEPS_A_FRAME * examples, _LEAST_STEPS, _MOST_STEPS))
     schedule = Schedule(
         steps=steps,
         batch=24,
@@ -133,12 +144,13 @@ def _recipe(name: str, frames: dict[str, int], steps: int | None) -> Recipe:
         keep_statistics=True,
         checkpoint_every=steps,
     )
-    shipped = Checkpoint.read(WEIGHTS / "body-pose.safetensors").recipe
+    shipped = Checkpoint.read(WEIGHTS / f"{task}.safetensors").recipe
     return shipped.for_fine_tuning(name=name, schedule=schedule, data=sources)
 
 
-def _trained(recipe: Recipe, data: Path, base: Model, progress: Progress | None) -> bytes:
-    start = WEIGHTS / "body-pose.safetensors"
+def fine_tuned(recipe: Recipe, data: Path, base: Model, progress: Progress | None) -> bytes:
+    """Train in the folder `data`, and give the exported model."""
+    start = WEIGHTS / f"{recipe.task}.safetensors"
     for done in train(recipe, data, data / "run", start_from=start, check_examples=0):
         if progress:
             progress(done.step, recipe.schedule.steps)

@@ -40,14 +40,18 @@ class Arm(NamedTuple):
         radius = _SEARCH_RADIUS_WIDTHS * self.width
         angles = (math.tau * turn / _SEARCH_DIRECTIONS for turn in range(_SEARCH_DIRECTIONS))
         ring = (
-            Framing(x + radius * math.sin(angle), y - radius * math.cos(angle), size, angle, self.flip)
+            Framing(
+                x + radius * math.sin(angle), y - radius * math.cos(angle), size, angle, self.flip
+            )
             for angle in angles
         )
         return [Framing(x, y, size, 0.0, self.flip), *ring]
 
     def can_reach(self, place: np.ndarray) -> bool:
         beyond_elbow = math.dist(place, self.elbow) > _FOREARM_REACH_WIDTHS * self.width
-        return not (beyond_elbow or math.dist(place, self.shoulder) > _ARM_REACH_WIDTHS * self.width)
+        return not (
+            beyond_elbow or math.dist(place, self.shoulder) > _ARM_REACH_WIDTHS * self.width
+        )
 
 
 def arms_of(body: Body, mirrored: bool) -> list[Arm]:

@@ -11,7 +11,7 @@ from kinesic.core.skeleton import WRISTS
 
 _LEAST_CONFIDENCE = 0.7
 _KEPT_SIZES, _REPLACED_SIZES = 0.2, 0.5
-"""A wrist nearer to the base stays, and one further off moves onto it. In between, it is blended."""
+"""A wrist nearer to the base stays, and one further off moves onto it. Between, it is blended."""
 
 
 def mend_wrists(joints: Series, hands: Sequence[Series]) -> None:
@@ -25,7 +25,9 @@ def _mend(wrist: Series, hand: Series) -> None:
     xy, base = hand.values[..., :2], hand[:, BASE]
     size = (np.fmax.reduce(xy, axis=1) - np.fmin.reduce(xy, axis=1)).max(axis=1)
     apart = np.linalg.norm(wrist.values - xy[:, BASE], axis=1) / np.maximum(size, 1)
-    weight = np.nan_to_num((apart - _KEPT_SIZES) / (_REPLACED_SIZES - _KEPT_SIZES), nan=1).clip(0, 1)
+    weight = np.nan_to_num((apart - _KEPT_SIZES) / (_REPLACED_SIZES - _KEPT_SIZES), nan=1).clip(
+        0, 1
+    )
     rows = (base.confidence >= _LEAST_CONFIDENCE) & (weight > 0) & (wrist.confidence != 1)
     weight, target = weight[rows], xy[rows, BASE]
     wrist.values[rows] = target + (1 - weight[:, None]) * np.nan_to_num(wrist.values[rows] - target)
