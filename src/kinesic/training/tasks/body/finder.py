@@ -19,7 +19,10 @@ from kinesic.training.tasks.body.people_pool import PeoplePool
 class BodyFinderTask(Task):
     def __init__(self, recipe: Recipe, data: Path) -> None:
         super().__init__(recipe, data)
-        self.examples = FinderExamples(Backgrounds(PeoplePool(recipe, data), data), recipe.pixels)
+        self.examples = self._examples(data)
+
+    def _examples(self, data: Path) -> FinderExamples:
+        return FinderExamples(Backgrounds(PeoplePool(self.recipe, data), data), self.recipe.pixels)
 
     @staticmethod
     def network_for(recipe: Recipe) -> Network:

@@ -18,7 +18,7 @@ _TOO_LARGE_PIXELS = (120.0, 260.0)
 """The look for far people also sees close-ups, whose noses and fingers are nobody."""
 
 
-class _Tile:
+class Tile:
     def __init__(self, pixels: np.ndarray) -> None:
         self.pixels = pixels
         self.size = pixels.shape[1], pixels.shape[0]
@@ -26,7 +26,7 @@ class _Tile:
         """Black where somebody without a label may be."""
         self.in_frame: np.ndarray = self.known.copy()
         self.people = np.zeros((0, 3))
-        """The chin's x and y, and the shoulder width."""
+        """The x, y and size of each mark. A body's are its chin and its shoulder width."""
 
     def paste(self, front: np.ndarray, mask: np.ndarray, people: np.ndarray) -> None:
         self.pixels = photo.blended(front, self.pixels, mask)
@@ -38,11 +38,13 @@ class _Tile:
 
 
 class FinderExamples:
+    mark_pixels = SHOULDER_PIXELS
+
     def __init__(self, backgrounds: Backgrounds, pixels: int) -> None:
         self.backgrounds, self.pool, self.size = backgrounds, backgrounds.pool, (pixels, pixels)
 
     def example(self, rng: np.random.Generator, held_out: bool) -> Example:
-        tile = _Tile(self.backgrounds.scenery(rng, self.size))
+        tile = Tile(self.backgrounds.scenery(rng, self.size))
         if rng.random() < 0.35:
             radius = np.exp(rng.uniform(np.log(4), np.log(40)))
             self.backgrounds.add_object(rng, tile.pixels, rng.random(2) * self.size, radius)
@@ -58,7 +60,10 @@ class FinderExamples:
             table = np.zeros_like(tile.known)
             table[row:] = 255
             tile.paste(self.backgrounds.scenery(rng, self.size), table, np.zeros((0, 3)))
-        pixels = photo.degraded(rng, photo.recoloured(rng, tile.pixels))
+        return self._finished(rng, tile)
+
+    def _finished(self, rng: np.random.Generator, tile: Tile) -> Example:
+        pixels = photo.degraded(rng, self._lit(rng, tile.pixels))
         if rng.random() < 0.25:
             margins = rng.uniform(-0.4, 0.35, 4).clip(0) * len(pixels)
             left, top, right, bottom = margins.astype(int)
@@ -72,21 +77,33 @@ class FinderExamples:
         targets = finder_targets(tile.people[np.array(shown, bool)], known)
         return targets | {"pixels": cv2.copyTo(pixels, tile.in_frame)}
 
+    def _lit(self, rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
+        return photo.recoloured(rng, pixels)
+
+    def _marks(self, person: Person) -> np.ndarray:
+        """(people, 3) for everyone labelled in the person's picture, NaN for those without one."""
+        return person.boxes - person.boxes[:, 2:] * (0, FINDER_POINT_ABOVE_NECK, 0)
+
+    def _own_mark(self, person: Person) -> np.ndarray:
+        return self._marks(person)[person.index]
+
+    def _roll(self, rng: np.random.Generator) -> float:
+        return rng.normal(0, 0.12)
+
     def _place(self, rng: np.random.Generator, person: Person) -> tuple[np.ndarray, np.ndarray]:
         """A view that shows the person, and everyone labelled in its pixels."""
-        chins = person.boxes[:, :2] - person.boxes[:, 2:] * (0, FINDER_POINT_ABOVE_NECK)
-        least, most = _TOO_LARGE_PIXELS if rng.random() < 0.06 else SHOULDER_PIXELS
-        step = person.box[2] / (least * (most / least) ** (rng.random() ** 0.7))
-        centre = chins[person.index] + step * self.size[0] * rng.uniform(-0.38, 0.38, 2)
+        own = self._own_mark(person)
+        least, most = _TOO_LARGE_PIXELS if rng.random() < 0.06 else self.mark_pixels
+        step = own[2] / (least * (most / least) ** (rng.random() ** 0.7))
+        centre = own[:2] + step * self.size[0] * rng.uniform(-0.38, 0.38, 2)
         if rng.random() < 0.14:
             centre = _body_part(rng, person)
-        view = view_around(centre, step, self.size, rng.normal(0, 0.12), rng.random() < 0.5)
-        people = np.column_stack(
-            [transform_points(np.linalg.inv(view), chins), person.boxes[:, 2] / step]
-        )
+        view = view_around(centre, step, self.size, self._roll(rng), rng.random() < 0.5)
+        people = marks_in(view, self._marks(person))
         return view, people[people[:, 2] < _TOO_LARGE_PIXELS[0] - 1]
 
-    def _add_picture(self, rng: np.random.Generator, tile: _Tile, person: Person) -> None:
+    def _add_picture(self, rng: np.random.Generator, tile: Tile, person: Person) -> np.ndarray:
+        """Returns the view of the picture."""
         view, people = self._place(rng, person)
         picture, mask = self.pool.pixels(person)
         covered = sample(np.full(picture.shape[:2], 255, np.uint8), view, self.size)
@@ -102,8 +119,9 @@ class FinderExamples:
             _fill(tile.known, view, corners, 0)
         for x, y, width in person.boxes[~np.isnan(person.boxes[:, 2])]:
             _fill(tile.known, view, (x, y) + width * np.array([[-0.55, -1.1], [0.55, 1.4]]), 255)
+        return view
 
-    def _add_cut_out(self, rng: np.random.Generator, tile: _Tile) -> None:
+    def _add_cut_out(self, rng: np.random.Generator, tile: Tile) -> None:
         if (person := self.pool.draw_masked(rng)) is None:
             return
         view, people = self._place(rng, person)
@@ -112,6 +130,12 @@ class FinderExamples:
         mask = sample(mask, view, self.size)
         tile.paste(sample(picture, view, self.size), mask, people)
         tile.in_frame[mask > 0] = 255
+
+
+def marks_in(view: np.ndarray, marks: np.ndarray) -> np.ndarray:
+    """Marks of the source picture, (n, 3), in the pixels of a view."""
+    places = transform_points(np.linalg.inv(view), marks[:, :2])
+    return np.column_stack([places, marks[:, 2] / np.hypot(*view[:2, 0])])
 
 
 def _body_part(rng: np.random.Generator, person: Person) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Training the face finder, as a person finder that marks faces."""
