@@ -9,9 +9,7 @@ import numpy as np
 from kinesic.core.blocks import blocks
 from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_output, check_output
-
-_ROWS_AT_ONCE = 512
-_FORMULA_STARTS = ("=", "+", "-", "@")
+from kinesic.io.csv_text import looks_like_formula, rows_text
 
 
 @dataclass(frozen=True)
@@ -37,21 +35,8 @@ def write_table_blocks(
         for count, columns in enumerate(tables):
             for row in () if count else [*above, [column.name for column in columns]]:
                 file.write((",".join(row) + "\n").encode(errors="backslashreplace"))
-            file.writelines(_lines(columns))
-
-
-def _lines(columns: list[Column]) -> Iterable[bytes]:
-    texts = [column for column in columns if column.values.dtype == object]
-    numbers = [column for column in columns if column.values.dtype != object]
-    line = (
-        ",".join("{}" if c.values.dtype == object else f"%.{c.decimals}f" for c in columns) + "\n"
-    )
-    for rows in blocks(len(columns[0].values), _ROWS_AT_ONCE):
-        block = np.column_stack([column.values[rows] for column in numbers])
-        text = (line * len(block) % tuple(block.ravel().tolist())).replace("nan", "")
-        cells = ([_escape(c.name, value) for value in c.values[rows]] for c in texts)
-        text = text.format(*(cell for row in zip(*cells, strict=True) for cell in row))
-        yield text.encode(errors="backslashreplace")
+            for rows in blocks(len(columns[0].values)):
+                file.write(rows_text([Column(c.name, c.values[rows], c.decimals) for c in columns]))
 
 
 def check_table(path: Path, overwrite: bool, inputs: Sequence[Path]) -> None:
@@ -67,17 +52,6 @@ def save_table(path: Path, columns: list[Column], overwrite: bool) -> None:
         write_table(partial, columns)
 
 
-def _looks_like_formula(text: str) -> bool:
-    return text.lstrip().startswith(_FORMULA_STARTS) or text[:1].isspace()
-
-
-def _escape(column: str, text: str) -> str:
-    if _looks_like_formula(text):
-        # Stop spreadsheets from running it as a formula. With "./", a path stays valid.
-        text = f"./{text}" if column.endswith("file") else f"'{text}"
-    return '"' + text.replace('"', '""') + '"' if set(text) & set(',;"\t\r\n') else text
-
-
 def file_of_cell(cell: str) -> str:
     """The file name in a cell, without the escape that `write_table` added."""
-    return cell[2:] if cell.startswith("./") and _looks_like_formula(cell[2:]) else cell
+    return cell[2:] if cell.startswith("./") and looks_like_formula(cell[2:]) else cell

@@ -21,6 +21,7 @@ from kinesic.results.slots import Slots, slots_for
 from kinesic.results.tracks import MOST_FRAMES, Tracks
 
 _COORDS = ("x", "y", "likelihood")
+_CELLS_AT_ONCE = 1 << 21
 
 
 def write(tracks: Tracks, path: Path) -> None:
@@ -36,7 +37,7 @@ def write(tracks: Tracks, path: Path) -> None:
 def _column_blocks(tracks: Tracks, slots: Slots, columns: int) -> Iterator[list[Column]]:
     """Readers ignore the index, so every frame from the recording's first has a row."""
     numbers = exported_numbers(tracks)
-    for block in blocks_of_cells(int(numbers[-1]) + 1, columns):
+    for block in blocks_of_cells(int(numbers[-1]) + 1, columns, _CELLS_AT_ONCE):
         frames = np.searchsorted(numbers, [block.start, block.stop])
         rows = np.arange(*np.searchsorted(tracks.row_frame, frames))
         table = np.full((block.stop - block.start, len(slots.names)), -1)

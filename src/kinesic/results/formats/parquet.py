@@ -5,17 +5,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from kinesic.core.blocks import blocks_of_cells
 from kinesic.core.channels import channel_from, schema_of
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.version import check_version
 from kinesic.io.table import Column
 from kinesic.results.formats.hints import ReadHints
 from kinesic.results.formats.npz import VERSION, version_for
-from kinesic.results.formats.table import Columns, column_blocks, columns_of, from_column_blocks
+from kinesic.results.formats.table import Columns, columns_of, from_column_blocks
 from kinesic.results.metadata import Metadata
 from kinesic.results.tracks import Tracks
 
 _CELLS_IN_A_ROW_GROUP, _CELLS_READ_AT_ONCE = 1 << 23, 1 << 20
+_MOST_COLUMNS_WITH_DICTIONARIES = 100
+"""Measurements do not repeat, so in a wide table dictionaries only cost time and space."""
 
 
 def write(tracks: Tracks, path: Path) -> None:
@@ -31,9 +34,10 @@ def write(tracks: Tracks, path: Path) -> None:
         return arrow.table(arrays, metadata=metadata)
 
     schema = table_of(columns_of(tracks, slice(1))).schema
-    with open(path, "wb") as file, parquet.ParquetWriter(file, schema) as writer:
-        for columns in column_blocks(tracks, _CELLS_IN_A_ROW_GROUP):
-            writer.write_table(table_of(columns))
+    options = {"use_dictionary": len(schema) <= _MOST_COLUMNS_WITH_DICTIONARIES}
+    with open(path, "wb") as file, parquet.ParquetWriter(file, schema, **options) as writer:
+        for rows in blocks_of_cells(len(tracks.row_frame), len(schema), _CELLS_IN_A_ROW_GROUP):
+            writer.write_table(table_of(columns_of(tracks, rows)))
 
 
 def read(path: Path, hints: ReadHints) -> Tracks:
@@ -42,7 +46,8 @@ def read(path: Path, hints: ReadHints) -> Tracks:
         from pyarrow import parquet
     try:
         with open(path, "rb") as file:
-            stored, metadata, channels = parquet.ParquetFile(file), hints.metadata(path), []
+            stored = parquet.ParquetFile(file, pre_buffer=False, buffer_size=1 << 16)
+            metadata, channels = hints.metadata(path), []
             if text := (stored.schema_arrow.metadata or {}).get(b"kinesic"):
                 header = json.loads(text)
                 check_version(header["version"], VERSION, path)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from kinesic.core.blocks import GrowingArray, blocks_of_cells
+from kinesic.core.blocks import GrowingArray, blocks
 from kinesic.core.channels import Channel, Points, Position
 from kinesic.core.errors import KinesicError
 from kinesic.core.series import GrowingSeries, Series
@@ -22,7 +22,6 @@ _STATED = {"zeroed": 0, "media_offset": 6}
 """Columns of metadata, with their decimals. One that would be 0 is left out."""
 _WHOLE = {"frame": MOST_FRAMES, "person": MOST_PEOPLE, "shot": MOST_FRAMES}
 """Columns of whole numbers, with their highest."""
-_CELLS_AT_ONCE = 1 << 21
 Columns = Mapping[str, np.ndarray]
 
 
@@ -93,14 +92,8 @@ def _with_stated(metadata: Metadata, extremes: Mapping[str, list[float]], path: 
     return replace(metadata, **stated)
 
 
-def column_blocks(tracks: Tracks, cells: int) -> Iterator[list[Column]]:
-    """The table in blocks of rows, each with about this many cells."""
-    width = len(columns_of(tracks, slice(1)))
-    return (columns_of(tracks, r) for r in blocks_of_cells(len(tracks.row_frame), width, cells))
-
-
 def write(tracks: Tracks, path: Path) -> None:
-    write_table_blocks(path, column_blocks(tracks, _CELLS_AT_ONCE))
+    write_table_blocks(path, (columns_of(tracks, rows) for rows in blocks(len(tracks.row_frame))))
 
 
 def read(path: Path, hints: ReadHints) -> Tracks:
@@ -149,27 +142,40 @@ def from_column_blocks(
             extremes.setdefault(name, []).extend([np.fmin.reduce(cells), np.fmax.reduce(cells)])
     if not grown:
         raise KinesicError(f"{path} has no rows with a frame column")
-    frame, person, shot, time = (array.take() for array in index.values())
-    order: slice | np.ndarray = slice(None)
-    if not (np.diff(frame * (MOST_PEOPLE + 1) + person) > 0).all():
-        order = np.lexsort((person, frame))
-        frame, person = frame[order], person[order]
-    if len(twice := frame[1:][(np.diff(frame) == 0) & (np.diff(person) == 0)]):
-        raise KinesicError(f"{path} has two rows for one person in frame {twice[0]}")
-    is_first = np.diff(frame, prepend=-1) > 0
-    frame, first = frame[is_first], np.arange(len(frame))[order][is_first]
-    if len(time):
-        time = time[first]
+    frame, person = index["frame"].take(), index["person"].take()
+    order = _order_of(frame, person, path)
+    is_first = np.diff(frame[order], prepend=np.int32(-1)) > 0
+
+    def of_frames(of_rows: np.ndarray) -> np.ndarray:
+        return of_rows[order][is_first]
+
+    frame, shot = of_frames(frame).astype(int), of_frames(index["shot"].take()).astype(int)
+    if len(time := index["time"].take()):
+        time = of_frames(time)
     elif files:
         time = np.full(len(frame), np.nan)
     else:
         time = hints.times_of(frame, path)
     if not files and len(wrong := np.flatnonzero(~(np.diff(time, prepend=-1) >= 0))):
         raise KinesicError(f"{path}: time is missing or runs backwards at frame {frame[wrong[0]]}")
-    timeline = Timeline(frame, time, shot[first], tuple(files[r] for r in first) if files else None)
+    names = tuple(of_frames(np.array(files, object))) if files else None
     held = {channel.name: series.take()[order] for channel, series in grown.items()}
-    metadata = _with_stated(metadata, extremes, path)
-    return Tracks(timeline, np.cumsum(is_first) - 1, person, held, metadata)
+    row_frame = np.cumsum(is_first)
+    row_frame -= 1
+    timeline, metadata = Timeline(frame, time, shot, names), _with_stated(metadata, extremes, path)
+    return Tracks(timeline, row_frame, person[order].astype(int), held, metadata)
+
+
+def _order_of(frame: np.ndarray, person: np.ndarray, path: Path) -> slice | np.ndarray:
+    """By frame and then by person. Rows that are in it already need no copy."""
+    step = np.diff(frame)
+    if ((step > 0) | ((step == 0) & (person[1:] > person[:-1]))).all():
+        return slice(None)
+    order = np.lexsort((person, frame))
+    frame, person = frame[order], person[order]
+    if len(twice := frame[1:][(np.diff(frame) == 0) & (np.diff(person) == 0)]):
+        raise KinesicError(f"{path} has two rows for one person in frame {twice[0]}")
+    return order
 
 
 def _channels_among(names: set[str], channels: Sequence[Channel], path: Path) -> list[Channel]:
@@ -192,7 +198,7 @@ def _whole(columns: Columns, name: str, most: int, path: Path) -> np.ndarray:
     if len(wrong := values[~((values >= 0) & (values <= most) & (values == values.round()))]):
         found = "an empty cell" if np.isnan(wrong[0]) else f"{wrong[0]:g}"
         raise KinesicError(f"{path}: {name} must be a whole number up to {most:,}, not {found}")
-    return values.astype(int)
+    return values.astype(np.int32)
 
 
 def _series(channel: Channel, columns: Columns) -> Series:
