@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinesic import KinesicError
-from kinesic.io.read_table import read_table
+from kinesic.io.read_table import read_table, read_table_blocks
 from kinesic.io.table import Column, write_table
 
 AS_SAVED = {
@@ -50,3 +50,33 @@ def test_file_names_stay_text(tmp_path_factory, name):
     assert cell.removeprefix("./") == name
     assert not cell.lstrip().startswith(("=", "+", "-", "@"))
     assert empty == ""
+
+
+@given(st.integers(1, 60))
+def test_blocks_end_between_rows_and_keep_their_line_numbers(tmp_path_factory, characters):
+    path = tmp_path_factory.mktemp("table") / "a.csv"
+    path.write_text('Title\nfile,nose_x\n"a\n,b",1\n\n"c ""d""",2\ne,3')
+    tables = read_table_blocks(path, ["file", "nose_x"], characters)
+    assert [row for table in tables for row in table.rows] == [
+        (4, ["a\n,b", "1"]),
+        (6, ['c "d"', "2"]),
+        (7, ["e", "3"]),
+    ]
+
+
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["", "1", "-2,5", "1e3", "NA", " 7", '"8"']), min_size=3, max_size=3
+        ),
+        max_size=4,
+    ),
+    st.booleans(),
+)
+def test_every_parser_gives_the_same_numbers(tmp_path_factory, rows, with_arrow):
+    path = tmp_path_factory.mktemp("table") / "a.csv"
+    path.write_text("\n".join(map(";".join, ["abc", *rows])))
+    table = read_table(path, "abc")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("kinesic.io.read_table._LEAST_FOR_ARROW", 0 if with_arrow else 1000)
+        np.testing.assert_array_equal(table.columns("ca"), [table.numbers("c"), table.numbers("a")])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
@@ -58,10 +58,12 @@ def read(path: Path, hints: ReadHints) -> Tracks:
     table = next(tables := read_table_blocks(path, ["coords", *_COORDS]))
     parts = table.row_above("bodyparts")
     people = table.row_above("individuals") or [""] * len(table.names)
-    keys = list(zip(people, parts, table.names, strict=False))[1:]
-    if len(set(keys)) != len(table.names) - 1:
+    headings = list(zip_longest(people, parts, table.names, fillvalue=""))[1 : len(table.names)]
+    names = ["frame", *(" ".join(heading).strip() for heading in headings)]
+    keys = [heading for heading in headings if heading[2] in _COORDS]
+    if len(set(keys)) != len(keys) or not all(part for _, part, _ in keys):
         raise KinesicError(f"{path}: each column needs a body part and a coordinate of its own")
-    names = ["frame", *(" ".join(key).strip() for key in keys)]
+    wanted = ["frame", *(" ".join(key).strip() for key in keys)]
     column_of = {key: index for index, key in enumerate(keys, 1)}
     people, parts = (list(dict.fromkeys(key[at] for key in keys)) for at in (0, 1))
     # A column that is absent is taken from two that are added: NaN, and a likelihood of 1.
@@ -70,7 +72,7 @@ def read(path: Path, hints: ReadHints) -> Tracks:
     matches = {c: found for c in hints.point_channels if (found := match_names(c, parts))}
     poses, numbers, has_points, count = Poses(has_slots=True), GrowingArray(), GrowingArray(), 0
     for block in chain([table], tables):
-        columns = replace(block, names=names).columns(names)
+        columns = replace(block, names=names).columns(wanted)
         frames = columns[0]
         cells = np.array([*columns, frames * np.nan, np.ones(len(frames))], np.float32)
         points = cells[order].T.reshape(len(frames) * len(people), len(parts), 3)

@@ -194,7 +194,9 @@ def _channels_among(names: set[str], channels: Sequence[Channel], path: Path) ->
 
 
 def _whole(columns: Columns, name: str, most: int, path: Path) -> np.ndarray:
-    values = columns.get(name, np.zeros(len(columns["frame"])))
+    values = columns.get(name)
+    if values is None or (name == "shot" and np.isnan(values).all()):
+        values = np.zeros(len(columns["frame"]))
     if len(wrong := values[~((values >= 0) & (values <= most) & (values == values.round()))]):
         found = "an empty cell" if np.isnan(wrong[0]) else f"{wrong[0]:g}"
         raise KinesicError(f"{path}: {name} must be a whole number up to {most:,}, not {found}")
