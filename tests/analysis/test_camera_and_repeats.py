@@ -1,11 +1,11 @@
 """How a performance was filmed and stored changes none of its measures."""
 
 import numpy as np
-import pandas
 import pytest
+from support.tables import event_table, frame_table
 from support.tracks import bodies, heads, performed, standing
 
-from kinesic.analysis.measures import events_of, frame_columns, measured_event_columns
+from kinesic.analysis.measures import events_of
 from kinesic.analysis.motion import Motion
 from kinesic.core.skeleton import HIPS, SHOULDERS, WRISTS
 from kinesic.evaluate.events import matched
@@ -38,10 +38,6 @@ def filmed(xy, camera):
     return np.stack([points.real, points.imag], axis=-1)
 
 
-def table(columns, tracks):
-    return pandas.DataFrame({c.name: c.values for c in columns([Motion(tracks, 0)])})
-
-
 def labels(tracks):
     return [event.label for event in events_of(Motion(tracks, 0))]
 
@@ -63,14 +59,14 @@ def test_a_moving_camera_hides_no_gesture_and_no_nod(camera):
 def test_the_scale_follows_a_zoom_that_loses_the_hips(camera):
     xy, zoom = filmed(performed(PERFORMANCE, 25).xy[:, 0], camera), CAMERAS[camera][1]
     xy[np.ix_(zoom > 1.5, HIPS)] = np.nan
-    widths = table(frame_columns, bodies(TIME, xy)).shoulder_width
+    widths = frame_table(bodies(TIME, xy)).shoulder_width
     np.testing.assert_allclose(widths, WIDTH * zoom, rtol=0.05)
 
 
 def test_turning_side_on_is_no_zoom():
     xy = standing(len(TIME))
     xy[..., 0] *= 1 - 0.7 * ramp(20, 22)[:, None]
-    np.testing.assert_allclose(table(frame_columns, bodies(TIME, xy)).shoulder_width, 100, 0.01)
+    np.testing.assert_allclose(frame_table(bodies(TIME, xy)).shoulder_width, 100, 0.01)
 
 
 def test_leaning_over_hands_that_lie_still_is_no_gesture():
@@ -96,7 +92,7 @@ def test_repeated_frames_give_the_events_of_the_true_rate(true_rate, rate, noise
     exact, (time, shown) = performed(PERFORMANCE, true_rate), stored(true_rate, rate, 30)
     slow = bodies(exact.time, np.random.default_rng(0).normal(exact.xy[:, 0], noise))
     expected, found = (
-        table(measured_event_columns, tracks).sort_values(["tier", "start"])
+        event_table(tracks).sort_values(["tier", "start"])
         for tracks in (slow, bodies(time, slow.xy[shown, 0]))
     )
     assert found.label.tolist() == expected.label.tolist()
@@ -109,7 +105,7 @@ def test_repeated_frames_give_the_events_of_the_true_rate(true_rate, rate, noise
 @pytest.mark.parametrize(("true_rate", "rate"), RATES)
 def test_a_steady_turn_with_repeated_frames_has_a_steady_speed_in_every_row(true_rate, rate):
     time, shown = stored(true_rate, rate, 8)
-    frames = table(frame_columns, heads(time, np.outer(shown / true_rate - 4, (20, 0, 0))))
+    frames = frame_table(heads(time, np.outer(shown / true_rate - 4, (20, 0, 0))))
     assert frames.frame.tolist() == list(range(len(time)))
     np.testing.assert_allclose(frames.angular_speed, 20, rtol=0.03)
 
@@ -119,5 +115,5 @@ def test_a_short_exact_hold_stays_a_hold(repeats):
     steps = np.repeat([0, 1, 0, 1, 0], np.array([60, 30, 15, 30, 60]) // repeats)
     xy = standing(195)
     xy[:, WRISTS[0], 1] -= np.repeat(1.5 * repeats * np.cumsum(steps), repeats)
-    events = table(measured_event_columns, bodies(np.arange(195) / 60, xy))
+    events = event_table(bodies(np.arange(195) / 60, xy))
     assert events[events.tier == "left_hand"].label.tolist()[:3] == ["movement", "hold", "movement"]

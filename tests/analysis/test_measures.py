@@ -4,21 +4,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.commands import assert_refused, kinesic
+from support.tables import event_table, frame_table
 from support.tracks import STANDING, bodies, heads, standing
 
 from kinesic.analysis.events import runs_of
 from kinesic.analysis.gesture_space import zones_of
-from kinesic.analysis.measures import events_of, frame_columns, measured_event_columns
+from kinesic.analysis.measures import events_of
 from kinesic.analysis.motion import motions_in
 from kinesic.analysis.scale import body_scale
 from kinesic.core.rotation import from_angles
 from kinesic.synth.gesture_clip import minimum_jerk
 
 LEFT, RIGHT = 7, 8
-
-
-def table(columns, tracks):
-    return pandas.DataFrame({c.name: c.values for c in columns(motions_in(tracks))})
 
 
 def reach(time, start, seconds):
@@ -39,7 +36,7 @@ def test_a_circle_has_its_known_derivatives_at_any_rate_and_size(rate, width):
     steps = np.full(200, 1 / rate) if rate else np.random.default_rng(0).uniform(0.01, 0.03, 200)
     time, xy, spin = np.cumsum(steps), standing(200, width), 4.0
     xy[:, LEFT] += 0.5 * width * np.column_stack([np.cos(spin * time), np.sin(spin * time)])
-    frames = table(frame_columns, bodies(time, xy))[30:-30]
+    frames = frame_table(bodies(time, xy))[30:-30]
     for order, name in enumerate(("speed", "acceleration", "jerk"), 1):
         np.testing.assert_allclose(frames[f"left_wrist_{name}"], 0.5 * spin**order, rtol=0.08)
     assert frames.right_wrist_speed.max() == 0
@@ -49,7 +46,7 @@ def test_a_circle_has_its_known_derivatives_at_any_rate_and_size(rate, width):
 def test_a_head_turning_steadily_has_that_angular_speed_under_any_camera():
     time = np.arange(60) / 30
     tracks = heads(time, np.outer(time, (40, 0, 0)), tilt=from_angles(10, 30, 20))
-    frames = table(frame_columns, tracks)[10:-10]
+    frames = frame_table(tracks)[10:-10]
     np.testing.assert_allclose(frames.angular_speed, 40, rtol=0.01)
     assert frames.angular_acceleration.max() < 1
     assert frames.linear_speed.max() == 0
@@ -64,7 +61,7 @@ def test_the_scale_holds_side_on(degrees):
 def test_each_shot_has_its_own_scale_and_a_cut_is_no_movement():
     xy = np.concatenate([standing(50, 60), standing(50, 150)])
     tracks = bodies(np.arange(100) / 25, xy, shot=np.arange(100) // 50)
-    frames = table(frame_columns, tracks)
+    frames = frame_table(tracks)
     np.testing.assert_allclose(frames.shoulder_width, np.repeat([60, 150], 50), rtol=1e-4)
     assert frames.filter(like="speed").max().max() == 0
 
@@ -78,8 +75,8 @@ def test_a_jump_across_a_gap_is_no_movement(gap):
         xy[48:52, LEFT] = np.nan
     kept = np.r_[:46, 54:100] if gap == "dropped" else np.arange(100)
     tracks = bodies(time[kept], xy[kept], filled=filled[kept])
-    assert table(frame_columns, tracks).left_wrist_speed.max() < 1e-6
-    assert "movement" not in set(table(measured_event_columns, tracks).label)
+    assert frame_table(tracks).left_wrist_speed.max() < 1e-6
+    assert "movement" not in set(event_table(tracks).label)
 
 
 @pytest.mark.parametrize("rate", [25, 60])
@@ -88,7 +85,7 @@ def test_events_have_their_known_measures(rate):
     xy = standing(len(time))
     xy[:, [LEFT, RIGHT], 1] -= 100 * (reach(time, 1, 0.6) - reach(time, 5, 0.6))[:, None]
     xy[:, LEFT, 0] -= 30 * (reach(time, 3, 0.35) + reach(time, 3.3, 0.35))
-    events = table(measured_event_columns, bodies(time, xy))
+    events = event_table(bodies(time, xy))
     left = events[events.tier == "left_hand"].reset_index()
     assert left.label.tolist() == ["movement", "hold", "movement", "hold", "movement"]
     np.testing.assert_allclose(left.start, [1, 1.6, 3, 3.65, 5], atol=0.08)

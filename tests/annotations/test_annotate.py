@@ -17,7 +17,7 @@ from kinesic.synth.performance import Performance
 
 PERFORMANCE = Performance(1, 20)
 VIDEO = 'a <talk> & "more".mp4'
-TIERS = ["left_hand", "right_hand", "rest", "nods", "shakes", "doubtful"]
+TIERS = ["gestures", "left_hand", "right_hand", "rest", "nods", "shakes", "doubtful"]
 
 
 @pytest.fixture

@@ -12,11 +12,10 @@ from support.clips import RATE, demo_pictures, encode, read_all
 from support.commands import assert_refused
 from support.commands import kinesic as command
 from support.resume import Stop
+from support.tables import frame_table
 from support.toy_part import ANGLES, DEPTHS, OFFSETS, Toy
 
 import kinesic
-from kinesic.analysis.measures import frame_columns
-from kinesic.analysis.motion import Motion
 from kinesic.core.rotation import to_angles
 from kinesic.core.skeleton import WRISTS
 from kinesic.io.sources import open_footage
@@ -171,7 +170,7 @@ def test_exchanging_wrists_carries_the_claws_along(tracks, tmp_path):
 
 
 def test_measures_and_attention_take_the_parts_channels(tracks, tmp_path):
-    columns = {column.name: column.values for column in frame_columns([Motion(tracks, 0)])}
+    columns = frame_table(tracks)
     np.testing.assert_allclose(
         columns["right_claw_0_speed"], columns["right_wrist_speed"], atol=1e-2
     )

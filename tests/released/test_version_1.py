@@ -65,7 +65,10 @@ def test_zones_and_a_stored_zero_give_the_same_glances(tmp_path):
     zones = FILES / "zones.toml"
     assert Zones.read(zones) == Zones((road, console, mirror), 1.5)
     command("attention", FILES / "head.npz", "--zones", zones, "-o", tmp_path / "a.csv")
-    assert (tmp_path / "a.csv").read_bytes() == (FILES / "glances.csv").read_bytes()
+    now, then = (
+        path.read_text().splitlines() for path in (tmp_path / "a.csv", FILES / "glances.csv")
+    )
+    assert [line.split(",")[:6] for line in now] == [line.split(",") for line in then]
 
 
 def test_a_manifest_opens_and_its_settings_still_match(tmp_path):

@@ -5,43 +5,92 @@ import math
 
 import numpy as np
 
+from kinesic.analysis.spans import Spans
 from kinesic.results.timeline import usual_step
 
 _SIGMAS_SECONDS = (0.04, 0.055, 0.07)
 """The width of the Gaussian window for velocity, acceleration and jerk."""
 _DEGREE = 4
+_ROUNDING_SECONDS = 3e-6
+"""Of stored times. Steps that differ by less are even."""
 
 
-def derivatives(time: np.ndarray, values: np.ndarray, orders: int) -> np.ndarray:
-    """Of a polynomial fitted around each frame of an unbroken run. NaN if the run is too short."""
-    rates = np.full((orders, *values.shape), np.nan)
-    if len(time) < 3 or time[-1] <= time[0]:
-        return rates
-    step = max(usual_step(time), (time[-1] - time[0]) / len(time) / 4, 1e-3)
-    if step > _SIGMAS_SECONDS[0] and np.ptp(np.diff(time)) > step / 10:
-        # Resampling uneven frames on a grid as coarse as they are would flatten their peaks.
-        step /= 2
-    grid, step = np.linspace(
-        time[0], time[-1], round((time[-1] - time[0]) / step) + 1, retstep=True
-    )
-    if len(grid) < 3:
-        return rates
-    even = np.stack([np.interp(grid, time, axis - axis[0]) for axis in values.T])
-    for order in range(1, min(orders, len(time) - 2) + 1):
-        kernel = _kernel(order, round(max(_SIGMAS_SECONDS[order - 1] / step, 0.6), 2)) / step**order
-        reach = len(kernel) // 2
-        # Odd reflection at the ends continues both a steady motion and a rest.
-        padded = np.pad(even, ((0, 0), (reach, reach)), "reflect", reflect_type="odd")
-        for axis, along in enumerate(padded):
-            rates[order - 1, :, axis] = np.interp(time, grid, np.correlate(along, kernel))
-    return rates
+class Sampling:
+    """The times of some frames, which of them follow a break, and the step to resample them by."""
+
+    def __init__(self, time: np.ndarray, breaks: np.ndarray) -> None:
+        self.time, self.breaks = time, breaks
+        steps = np.diff(time)[~breaks[1:]]
+        steps = steps if len(steps) else np.zeros(1)
+        self.step = max(usual_step(np.append(0, np.cumsum(steps))), steps.mean() / 4, 1e-3)
+        self.is_even = bool(np.abs(steps - self.step).max() < _ROUNDING_SECONDS)
+        if self.step > _SIGMAS_SECONDS[0] and np.ptp(steps) > self.step / 10:
+            # Resampling uneven frames on a grid as coarse as they are would flatten their peaks.
+            self.step /= 2
+
+
+def derivatives(sampling: Sampling, values: np.ndarray, orders: int) -> np.ndarray:
+    """(orders, frames, axes), of a polynomial fitted around each frame of each unbroken run.
+
+    They are NaN where a run is too short.
+    """
+    time, axes = sampling.time, np.ascontiguousarray(values.T, float)
+    rates = np.full((orders, *axes.shape), np.nan, np.float32)
+    runs = Spans.of_runs(np.isfinite(axes).all(axis=0), sampling.breaks)
+    seconds = time[runs.stops - 1] - time[runs.starts]
+    counts = runs.lengths if sampling.is_even else np.rint(seconds / sampling.step).astype(int) + 1
+    usable = (runs.lengths >= 3) & (counts >= 3)
+    runs, seconds, counts = runs[usable], seconds[usable], counts[usable]
+    if not len(runs):
+        return rates.transpose(0, 2, 1)
+    # All runs lie on one line, each with room on both sides for the widest kernel.
+    kernels = [_kernel(order, sampling.step) for order in range(1, orders + 1)]
+    reach, steps = len(kernels[-1]) // 2, seconds / (counts - 1)
+    stops = np.cumsum(counts + 2 * reach) - reach
+    grid, lines = Spans(stops - counts, stops), np.empty((len(axes), stops[-1] + reach))
+    times = time[runs.frames]
+    grid_times = times
+    if not sampling.is_even:
+        along = (grid.frames - grid.repeated(grid.starts)) * grid.repeated(steps)
+        grid_times = grid.repeated(time[runs.starts]) + along
+    for axis, line in zip(axes, lines, strict=True):
+        moved = axis[runs.frames] - runs.repeated(axis[runs.starts])
+        line[grid.frames] = moved if sampling.is_even else np.interp(grid_times, times, moved)
+    _reflect(lines, grid, reach)
+    for order, kernel in enumerate(kernels, 1):
+        per_second = runs.repeated(np.where(runs.lengths >= order + 2, steps**-order, np.nan))
+        for rate, line in zip(rates[order - 1], lines, strict=True):
+            fitted = np.correlate(line, kernel, "same")[grid.frames]
+            fitted = fitted if sampling.is_even else np.interp(times, grid_times, fitted)
+            rate[runs.frames] = fitted * per_second
+    return rates.transpose(0, 2, 1)
+
+
+def _reflect(lines: np.ndarray, runs: Spans, reach: int) -> None:
+    """Extend runs that begin at 0 by odd reflection, which continues a steady motion or a rest."""
+    first, last = runs.starts[:, None], runs.lengths[:, None] - 1
+    steps = np.arange(1, reach + 1)
+    outside = np.hstack([0 * last - steps, last + steps])
+    periods, within = np.divmod(outside + last, 2 * last)
+    within -= last
+    mirrored = np.sign(within) * lines[:, first + np.abs(within)]
+    lines[:, first + outside] = mirrored + 2 * periods * lines[:, first + last]
+
+
+def _kernel(order: int, step: float) -> np.ndarray:
+    return _fitted_kernel(order, round(max(_SIGMAS_SECONDS[order - 1] / step, 0.6), 2))
 
 
 @functools.cache
-def _kernel(order: int, sigma: float) -> np.ndarray:
+def _fitted_kernel(order: int, sigma: float) -> np.ndarray:
     reach = max(math.ceil(3 * sigma), _DEGREE // 2)
     steps = np.arange(-reach, reach + 1.0)
     weights = np.exp(-np.square(steps / sigma) / 4)
     degree = 2 if order == 1 else _DEGREE
     fit = np.linalg.pinv(np.vander(steps, degree + 1, increasing=True) * weights[:, None]) * weights
     return fit[order] * math.factorial(order)
+
+
+def norms(vectors: np.ndarray) -> np.ndarray:
+    """Like `np.linalg.norm` over the last axis, but quicker where that is short."""
+    return np.sqrt(sum(np.square(vectors[..., axis]) for axis in range(vectors.shape[-1])))

@@ -1,45 +1,61 @@
 """One person's channels over time, with their gaps made plain."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from kinesic.analysis.events import Event, runs_of
-from kinesic.analysis.kinematics import derivatives
+from kinesic.analysis.kinematics import Sampling, derivatives, norms
 from kinesic.analysis.repeats import true_frames
 from kinesic.analysis.scale import scale_over_shot
 from kinesic.analysis.spans import Spans, at_frames
-from kinesic.analysis.trunk import neck_path, roll_of
+from kinesic.analysis.trunk import trunk_of
+from kinesic.core.blocks import blocks
 from kinesic.core.channels import BODY, HEAD
 from kinesic.core.errors import KinesicError
 from kinesic.core.series import Series
+from kinesic.core.skeleton import JOINTS
 from kinesic.results.tracks import Tracks
 
+Frames = slice | np.ndarray
+_ALL = slice(None)
+_BLOCK_FRAMES, _MARGIN_FRAMES = 16_384, 512
+_ROUNDING_SECONDS = 6e-4
+"""Annotation tools store milliseconds."""
 _GAP_STEPS, _GAP_SECONDS = 2.5, 0.21
 """A step between two frames is a gap if it is longer than both."""
 _LEAST_JUMP_WIDTHS, _LONGEST_JUMP_SECONDS = 0.3, 0.07
 
 
 class Motion:
-    """Over a person's true frames. Repeats are left out, and an absence is one empty frame."""
+    """Over a person's true frames. Repeats are left out, and an absence is one empty frame.
+
+    It keeps no copy of a channel, and works by blocks, so that ten hours fit in a laptop.
+    """
 
     def __init__(self, tracks: Tracks, person: int) -> None:
         self.tracks, self.person, rows = tracks, person, tracks.rows_of(person)
         if tracks.files is not None:
             raise KinesicError("unrelated pictures have no motion: track without --stills")
-        self.frames = tracks.row_frame[rows]
+        self.frames = tracks.row_frame[rows].astype(np.int32)
         """For each of the person's rows, its index in the tracks' timeline."""
         usual = 1 / tracks.timeline.rate
         kept, filmed = true_frames(tracks.time[self.frames], self._is_same(rows, usual), usual)
         absences = self.frames[:-1][np.diff(self.frames) > 1] + 1
-        self._index = np.union1d(self.frames[kept], absences)
-        self._rows, self._row_frames = rows[kept], np.searchsorted(self._index, self.frames[kept])
-        self.time, self.shot = tracks.time[self._index], tracks.shot[self._index]
-        self.filmed = self.time.copy()
+        self._index = np.sort(np.append(self.frames[kept], absences), kind="stable")
+        present = np.searchsorted(self._index, self.frames[kept])
+        self._rows = np.full(len(self._index), -1, np.int32)
+        self._rows[present] = rows[kept]
+        self.time, self.shot = tracks.time[self._index], tracks.shot[self._index].astype(np.int32)
+        self.filmed = self.time
         """When each frame was taken, which is up to half a stored frame from `time`."""
-        self.filmed[self._row_frames] = filmed
+        if (filmed != self.time[present]).any():
+            self.filmed = self.time.copy()
+            self.filmed[present] = filmed
         last_shown = tracks.time[np.append(self._index[1:] - 1, self.frames[-1])]
         following = np.append(self.time[1:], last_shown[-1] + usual)
         gaps = _is_gap(following - last_shown, usual)
@@ -52,36 +68,61 @@ class Motion:
         """Whether each row goes on from the one before with exactly its values."""
         time, shot = self.tracks.time[self.frames], self.tracks.shot[self.frames]
         same = (np.diff(self.frames) == 1) & (np.diff(shot) == 0) & ~_is_gap(np.diff(time), usual)
-        for series in self.tracks.series.values():
-            values = series.values[rows].reshape(len(rows), -1)
-            unseen = np.isnan(values)
-            same &= ((values[1:] == values[:-1]) | unseen[1:] & unseen[:-1]).all(axis=1)
+        for series, block in itertools.product(self.tracks.series.values(), blocks(len(same))):
+            at = block.start + np.flatnonzero(same[block])
+            before, after = series.values[rows[at]], series.values[rows[at + 1]]
+            equal = (before == after) | np.isnan(before) & np.isnan(after)
+            same[at] = equal.all(axis=tuple(range(1, equal.ndim)))
         return np.append(False, same)
+
+    def blocks(self) -> Iterator[slice]:
+        return blocks(len(self.time), _BLOCK_FRAMES)
+
+    def with_margin(self, frames: slice) -> tuple[slice, slice]:
+        """The frames that derivatives over `frames` depend on, and where `frames` are in those."""
+        start, stop, _ = frames.indices(len(self.time))
+        first = max(start - _MARGIN_FRAMES, 0)
+        wide = slice(first, min(stop + _MARGIN_FRAMES, len(self.time)))
+        return wide, slice(start - first, stop - first)
+
+    def shown_at(self, frame_index: np.ndarray) -> np.ndarray:
+        """The true frame that is shown at each of these indices of the timeline."""
+        return np.searchsorted(self._index, frame_index, "right") - 1
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """From a value for each true frame to one for each of the person's rows."""
-        if len(self._rows) == len(self.frames) == len(values):
+        if np.array_equal(self._index, self.frames):
             return values
-        return values[np.searchsorted(self._index, self.frames, "right") - 1]
+        return values[self.shown_at(self.frames)]
 
-    def series(self, name: str) -> Series:
+    def series(self, name: str, frames: Frames = _ALL) -> Series:
         """A copy of a channel, with (frames,) as its leading axis."""
-        series = Series.empty(self.tracks.series[name].channel, len(self.time))
-        series[self._row_frames] = self.tracks.series[name][self._rows]
+        whole, rows = self.tracks.series[name], self._rows[frames]
+        arrays = (whole.values, whole.confidence, whole.filled)
+        series = Series(whole.channel, *(array.take(rows, axis=0) for array in arrays))
+        series[rows < 0] = Series.empty(whole.channel, 1)
         return series
 
-    def measured(self, name: str) -> np.ndarray:
-        """A channel's values, without those that were filled in."""
-        series = self.series(name)
-        series.values[series.filled] = np.nan
-        return series.values
+    def measured(self, name: str, frames: Frames = _ALL, points: Any = _ALL) -> np.ndarray:
+        """A channel's values, or those of some of its points, without any that were filled in."""
+        whole, rows = self.tracks.series[name], self._rows[frames]
+        values = _taken(whole.values, rows, points)
+        values[_taken(whole.filled, rows, points)] = values[rows < 0] = np.nan
+        return values
+
+    def is_given(self, name: str, frames: Frames, point: int) -> np.ndarray:
+        """Whether the tracks have a value for a point, be it measured or filled in."""
+        rows = self._rows[frames]
+        return (rows >= 0) & np.isfinite(self.tracks.series[name].values[rows, point, 0])
 
     def confidence(self, name: str, points: int | Sequence[int] | None = None) -> np.ndarray:
         """(frames,): a channel's, or the mean of some of its points. 0 where unseen or filled."""
-        series, confidence = self.tracks.series[name], np.zeros(len(self.time), np.float32)
-        chosen = np.s_[:] if points is None else np.s_[:, points]
-        values = np.where(series.filled[chosen], 0, series.confidence[chosen])[self._rows]
-        confidence[self._row_frames] = np.nan_to_num(values).reshape(len(values), -1).mean(axis=1)
+        whole, chosen = self.tracks.series[name], _ALL if points is None else points
+        confidence = np.empty(len(self.time), np.float32)
+        for block in self.blocks():
+            values = _taken(whole.confidence, rows := self._rows[block], chosen)
+            values[_taken(whole.filled, rows, chosen) | np.isnan(values)] = values[rows < 0] = 0
+            confidence[block] = values.reshape(len(values), -1).mean(axis=1)
         return confidence
 
     @cached_property
@@ -93,16 +134,32 @@ class Motion:
         """(frames, 3, 3), whichever estimator or part measured it."""
         return self.measured(HEAD.name) if HEAD.name in self.tracks.series else None
 
+    def forget(self) -> None:
+        """Free what can be worked out again."""
+        vars(self).pop("head_rotation", None)
+        if self.body:
+            self.body.forget()
+
+    def sampling(self, frames: slice) -> Sampling:
+        return Sampling(self.filmed[frames], self.breaks[frames])
+
     def rates(self, values: np.ndarray, orders: int = 1) -> np.ndarray:
         """Derivatives of (frames, dimensions), from the first on. None reaches across a gap."""
-        rates = np.full((orders, *values.shape), np.nan)
-        for run in runs_of(np.isfinite(values).all(axis=1), self.breaks):
-            rates[:, run] = derivatives(self.filmed[run], values[run], orders)
+        rates = np.empty((orders, *values.shape), np.float32)
+        for block in self.blocks():
+            wide, inner = self.with_margin(block)
+            rates[:, block] = derivatives(self.sampling(wide), values[wide], orders)[:, inner]
         return rates
 
-    def event(self, tier: str, label: str, frames: slice) -> Event:
-        start, end = self.time[frames.start], self.ends[frames.stop - 1]
-        return Event(self.person, tier, label, float(start), float(end))
+    def seconds(self, spans: Spans) -> np.ndarray:
+        """How long each lasts. None may be empty."""
+        return self.ends[spans.stops - 1] - self.time[spans.starts]
+
+    def spans_of(self, start: np.ndarray, end: np.ndarray) -> Spans:
+        """The frames that are shown between these times, for more than a rounding error."""
+        starts = np.searchsorted(self.ends, start + _ROUNDING_SECONDS)
+        last = np.maximum(end - _ROUNDING_SECONDS, start + _ROUNDING_SECONDS)
+        return Spans(starts, np.maximum(np.searchsorted(self.time, last), starts))
 
     def events(
         self,
@@ -139,75 +196,111 @@ class Motion:
         return [Event(self.person, tier, *row) for row in zip(*columns, strict=True)]
 
     def frames_of(self, event: Event) -> slice:
-        return slice(*np.searchsorted(self.time, [event.start - 1e-7, event.end - 1e-7]))
+        return self.spans_of(np.array([event.start]), np.array([event.end])).slices()[0]
 
 
 def _is_gap(steps: np.ndarray, usual: float) -> np.ndarray:
     return steps > max(_GAP_STEPS * usual, _GAP_SECONDS)
 
 
+def _taken(array: np.ndarray, rows: np.ndarray, points: Any) -> np.ndarray:
+    if isinstance(points, slice):
+        return array.take(rows, axis=0)
+    if np.ndim(points):
+        return np.stack([array[:, point][rows] for point in points], axis=1)
+    return array[:, points][rows]
+
+
 @dataclass(frozen=True)
 class JointMotion:
     """Arrays of shape (frames, 2), in shoulder widths and seconds. NaN where it was not seen."""
 
+    body: "BodyMotion"
+    index: int
     position: np.ndarray
     """From the neck."""
     velocity: np.ndarray
-    in_picture: np.ndarray
-    """Still if only the trunk moves."""
 
     @cached_property
     def speed(self) -> np.ndarray:
-        return np.linalg.norm(self.velocity, axis=1)
+        return norms(self.velocity)
+
+    @property
+    def in_picture(self) -> np.ndarray:
+        """Still if only the trunk moves."""
+        return self.body.in_picture(self.body.pixels_of(self.index))
 
 
 class BodyMotion:
     """The body's joints against its trunk, so that the camera's movement does not count."""
 
     def __init__(self, motion: Motion) -> None:
-        self.motion, self.pixels, time = motion, motion.measured(BODY.name), motion.time
+        self.motion, count = motion, len(motion.time)
         self._joints: dict[int, JointMotion] = {}
-        self.scale = np.full(len(time), np.nan)
+        self.scale = np.full(count, np.nan, np.float32)
         """The frontal shoulder width in pixels."""
-        for shot in runs_of(np.ones(len(time), bool), np.diff(motion.shot, prepend=-1) != 0):
-            self.scale[shot] = scale_over_shot(time[shot], self.pixels[shot])
-        self.jumps = self._jumps()
+        for shot in runs_of(np.ones(count, bool), np.diff(motion.shot, prepend=-1) != 0):
+            self.scale[shot] = scale_over_shot(motion.time[shot], partial(self._in_shot, shot))
+        self.jumps = np.zeros((count, len(JOINTS)), bool)
         """(frames, joints): where a joint is suddenly elsewhere. Such errors count as gaps."""
-        self.pixels[self.jumps] = np.nan
-        self._neck, self._roll = np.full((len(time), 2), np.nan), np.zeros(len(time))
-        for run in runs_of(np.isfinite(self.pixels).any(axis=(1, 2)), motion.breaks):
-            self._neck[run] = neck_path(time[run], self.pixels[run])
-            self._roll[run] = roll_of(time[run], self.pixels[run], self._neck[run])
+        self._neck, self._roll = np.empty((count, 2), np.float32), np.empty(count, np.float32)
+        for block in motion.blocks():
+            wide, inner = motion.with_margin(block)
+            pixels = motion.measured(BODY.name, wide)
+            pixels[jumps := self._jumps(pixels, wide)] = np.nan
+            neck, roll = trunk_of(motion.time[wide], pixels, motion.breaks[wide])
+            self.jumps[block], self._neck[block] = jumps[inner], neck[inner]
+            self._roll[block] = roll[inner]
         self.has_neck = np.isfinite(self._neck[:, 0])
         """Where it is false, positions are from the picture's corner."""
         self._neck[~self.has_neck] = 0
 
-    def _jumps(self) -> np.ndarray:
-        steps = np.linalg.norm(np.diff(self.pixels, axis=0, prepend=self.pixels[:1]), axis=-1)
-        steps = steps / self.scale[:, None]
-        far_apart = np.diff(self.motion.filmed, prepend=0) > _LONGEST_JUMP_SECONDS
-        steps[self.motion.breaks | far_apart] = 0
+    def _in_shot(self, shot: slice, frames: np.ndarray) -> np.ndarray:
+        return self.motion.measured(BODY.name, shot.start + frames)
+
+    def _jumps(self, pixels: np.ndarray, frames: slice) -> np.ndarray:
+        steps = norms(np.diff(pixels, axis=0, prepend=pixels[:1])) / self.scale[frames, None]
+        far_apart = np.diff(self.motion.filmed[frames], prepend=0) > _LONGEST_JUMP_SECONDS
+        steps[self.motion.breaks[frames] | far_apart] = 0
         padded = np.pad(steps, ((1, 1), (0, 0)))
         beside = np.fmax(np.fmax(padded[:-2], padded[2:]), 0)
         return (steps > _LEAST_JUMP_WIDTHS) & (steps > 4 * beside)
 
-    def against_trunk(self, pixels: np.ndarray) -> np.ndarray:
-        """One point's (frames, axes), in shoulder widths from the neck."""
-        (x, y), cos, sin = (pixels[:, :2] - self._neck).T, np.cos(self._roll), np.sin(self._roll)
-        upright = np.column_stack([x * cos + y * sin, y * cos - x * sin, pixels[:, 2:]])
-        return upright / self.scale[:, None]
+    def pixels_of(self, joints: Any = _ALL, frames: Frames = _ALL) -> np.ndarray:
+        """A copy of one joint, a list of them or all, without what was filled in or jumped."""
+        pixels = self.motion.measured(BODY.name, frames, joints)
+        pixels[self.jumps[frames][:, joints]] = np.nan
+        return pixels
 
-    def in_picture(self, pixels: np.ndarray) -> np.ndarray:
+    @property
+    def pixels(self) -> np.ndarray:
+        """(frames, joints, 2), as a new copy."""
+        return self.pixels_of()
+
+    def against_trunk(self, pixels: np.ndarray, frames: Frames = _ALL) -> np.ndarray:
+        """One point's (frames, axes), in shoulder widths from the neck."""
+        x, y = (pixels[:, axis] - self._neck[frames, axis] for axis in (0, 1))
+        cos, sin = np.cos(self._roll[frames]), np.sin(self._roll[frames])
+        upright = [x * cos + y * sin, y * cos - x * sin, *pixels.T[2:]]
+        return (np.array(upright) / self.scale[frames]).T
+
+    def in_picture(self, pixels: np.ndarray, frames: slice = _ALL) -> np.ndarray:
         """One point's (frames, 2), in shoulder widths from no fixed origin."""
-        steps = np.diff(pixels, axis=0, prepend=pixels[:1]) / self.scale[:, None]
-        return np.where(np.isnan(pixels), np.nan, np.nancumsum(steps, axis=0))
+        path = np.array(pixels.T, np.float32, order="C")
+        for axis in path:
+            steps = np.diff(axis, prepend=axis[:1]) / self.scale[frames]
+            np.copyto(axis, np.nancumsum(steps, dtype=float), where=np.isfinite(axis))
+        return path.T
 
     def joint(self, index: int) -> JointMotion:
         if index not in self._joints:
-            position = self.against_trunk(pixels := self.pixels[:, index])
-            velocity = self.motion.rates(position)[0]
-            self._joints[index] = JointMotion(position, velocity, self.in_picture(pixels))
+            position = self.against_trunk(self.pixels_of(index))
+            self._joints[index] = JointMotion(self, index, position, self.motion.rates(position)[0])
         return self._joints[index]
+
+    def forget(self) -> None:
+        """Free the joints' motions."""
+        self._joints.clear()
 
 
 def motions_in(tracks: Tracks) -> list[Motion]:

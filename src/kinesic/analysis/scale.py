@@ -1,9 +1,13 @@
 """How large a person is in the picture, also when they stand side-on or the camera zooms."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from kinesic.analysis.kinematics import norms
 from kinesic.analysis.trunk import lesser
 from kinesic.analysis.windows import bridged, median_of_known, running_median
+from kinesic.core.blocks import by_blocks
 from kinesic.core.skeleton import (
     BETWEEN_EYES,
     ELBOWS,
@@ -19,30 +23,44 @@ from kinesic.core.skeleton import (
 
 _SIDE_ON, _FRONTAL = 0.74, 0.92
 """Shoulders that look this wide, against what upright lengths lead us to expect."""
+_ACROSS = (SHOULDERS, EYES)
 _MOST_FRAMES = 3000
 _LEAST_ZOOM = 0.1
 """The logarithm of the least change in size that is not put down to posture."""
 _ZOOM_SAMPLES_A_SECOND, _ZOOM_WINDOW = 10, 9
 
 
-def scale_over_shot(time: np.ndarray, xy: np.ndarray) -> np.ndarray:
-    """(frames,) of the frontal shoulder width. It is one value, unless the whole body grows."""
-    sampled = np.unique(np.floor(time * _ZOOM_SAMPLES_A_SECOND), return_index=True)[1]
-    sampled = np.union1d(sampled, len(time) - 1)
-    if (growth := _growth(time[sampled], xy[sampled])) is None:
-        return np.full(len(time), body_scale(xy))
-    zoom = np.exp(np.interp(time, time[sampled], growth))
-    return zoom * body_scale(xy[sampled] / zoom[sampled, None, None])
+def scale_over_shot(time: np.ndarray, poses_at: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """(frames,) of the frontal shoulder width. It is one value, unless the whole body grows.
+
+    `poses_at` gives the (frames, joints, 2) of some of the shot's frames.
+    """
+    is_sampled = np.diff(np.floor(time * _ZOOM_SAMPLES_A_SECOND), prepend=-np.inf) > 0
+    is_sampled[-1] = True
+    sampled = np.flatnonzero(is_sampled)
+    logs = by_blocks(lambda frames: _log_lengths(poses_at(frames)), sampled).T
+    growth = _growth(time[sampled], np.ascontiguousarray(logs))
+    zoom = np.ones(len(time)) if growth is None else np.exp(np.interp(time, time[sampled], growth))
+    if growth is None and len(time) <= _MOST_FRAMES:
+        return zoom * body_scale(poses_at(np.arange(len(time))))
+    seen = sampled[np.isfinite(logs).any(axis=0)]
+    seen = seen[:: 1 + len(seen) // _MOST_FRAMES]
+    return zoom * body_scale(poses_at(seen) / zoom[seen, None, None])
 
 
-def _growth(time: np.ndarray, xy: np.ndarray) -> np.ndarray | None:
-    """The logarithm of the factor that all lengths share in each frame, or None if it is steady."""
+def _log_lengths(xy: np.ndarray) -> np.ndarray:
+    """(frames, lengths): first those that lie across, and then the upright ones."""
     neck = neck_of(xy)
-    across = [xy[:, left] - xy[:, right] for left, right in (SHOULDERS, EYES)]
-    upright = [xy[:, NOSE] - neck, xy[:, HIPS].mean(axis=1) - neck]
-    upright += [xy[:, elbow] - xy[:, top] for elbow, top in zip(ELBOWS, SHOULDERS, strict=True)]
-    lengths = np.linalg.norm([*across, *upright], axis=-1)
-    logs, growth = np.log(np.where(lengths > 0, lengths, np.nan)), np.zeros(len(time))
+    lines = [xy[:, left] - xy[:, right] for left, right in _ACROSS]
+    lines += [xy[:, NOSE] - neck, (xy[:, HIPS[0]] + xy[:, HIPS[1]]) / 2 - neck]
+    lines += [xy[:, elbow] - xy[:, top] for elbow, top in zip(ELBOWS, SHOULDERS, strict=True)]
+    lengths = norms(np.stack(lines, axis=1))
+    return np.log(np.where(lengths > 0, lengths, np.nan))
+
+
+def _growth(time: np.ndarray, logs: np.ndarray) -> np.ndarray | None:
+    """The logarithm of the factor that all lengths share in each frame, or None if it is steady."""
+    growth = np.zeros(len(time), np.float32)
     # A median polish, since a length may be in the picture at only one end of a zoom.
     for _ in range(4):
         changes = logs - median_of_known(logs - growth, 1)[:, None]
@@ -52,7 +70,7 @@ def _growth(time: np.ndarray, xy: np.ndarray) -> np.ndarray | None:
         return running_median(bridged(time, values), _ZOOM_WINDOW)
 
     # Turning shortens only what lies across, and bowing only what is upright.
-    wider, taller = changes[0], median_of_known(changes[len(across) :], 0)
+    wider, taller = changes[0], median_of_known(changes[len(_ACROSS) :], 0)
     agreed = lesser(steadied(wider), steadied(taller))
     return steadied(growth) if np.ptp(agreed) > _LEAST_ZOOM else None
 
@@ -62,8 +80,6 @@ def body_scale(xy: np.ndarray) -> float:
 
     Turning only ever shortens a length, so high percentiles stand for the true ones.
     """
-    xy = xy[np.isfinite(xy[..., 0]).any(axis=1)]
-    xy = xy[:: 1 + len(xy) // _MOST_FRAMES]
     neck = neck_of(xy)
     shoulders = _length(xy[:, SHOULDERS[0]] - xy[:, SHOULDERS[1]], 75)
     upright = [

@@ -70,9 +70,20 @@ class Spans:
 
     def mask(self, count: int) -> np.ndarray:
         """For each of `count` frames, whether it is in a span."""
-        mask = np.zeros(count, bool)
-        mask[self.frames] = True
-        return mask
+        edges = np.zeros(count + 1, np.int32)
+        np.add.at(edges, self.starts, 1)
+        np.subtract.at(edges, self.stops, 1)
+        return np.cumsum(edges[:-1], dtype=np.int32) > 0
+
+    def around(self, inner: "Spans") -> "Spans":
+        """For each of `inner`, the one of these ordered spans that it begins in."""
+        return self[np.searchsorted(self.starts, inner.starts, "right") - 1]
+
+    def trimmed(self, flags: np.ndarray) -> "Spans":
+        """From each one's first true frame to its last. Those that have none are left out."""
+        frames = np.flatnonzero(flags)
+        first, after = np.searchsorted(frames, self.starts), np.searchsorted(frames, self.stops)
+        return Spans(frames[first[after > first]], frames[after[after > first] - 1] + 1)
 
     def max(self, values: np.ndarray) -> np.ndarray:
         return self._reduced(np.fmax, values[self.frames])

@@ -8,7 +8,14 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from kinesic.analysis.hands import MovementThresholds
+from kinesic.analysis.contact import ContactThresholds
+from kinesic.analysis.expression import ExpressionThresholds
+from kinesic.analysis.gestures import GestureThresholds
+from kinesic.analysis.handshape_changes import HandshapeThresholds
+from kinesic.analysis.loudness import LoudnessThresholds
+from kinesic.analysis.movements import MovementThresholds
+from kinesic.analysis.nods import NodThresholds
+from kinesic.analysis.rest import RestThresholds
 from kinesic.core.errors import KinesicError
 from kinesic.core.version import __version__, check_version
 
@@ -21,6 +28,13 @@ class Thresholds:
     """Each field is a table of the file, and a frozen dataclass of numbers above 0."""
 
     movements: MovementThresholds = field(default_factory=MovementThresholds)
+    rest: RestThresholds = field(default_factory=RestThresholds)
+    gestures: GestureThresholds = field(default_factory=GestureThresholds)
+    nods: NodThresholds = field(default_factory=NodThresholds)
+    handshape: HandshapeThresholds = field(default_factory=HandshapeThresholds)
+    contact: ContactThresholds = field(default_factory=ContactThresholds)
+    expression: ExpressionThresholds = field(default_factory=ExpressionThresholds)
+    loudness: LoudnessThresholds = field(default_factory=LoudnessThresholds)
 
     @classmethod
     def read(cls, path: Path | None) -> "Thresholds":
@@ -34,6 +48,7 @@ class Thresholds:
                 raise ValueError("it is empty")
             version = _number("version", tables.pop("version", VERSION), VERSION)
             check_version(int(version), VERSION, path)
+            _check_placed(tables, asdict(defaults))
             _check_names(tables, vars(defaults), "table")
             changed = {name: _set(name, getattr(defaults, name), tables[name]) for name in tables}
         except UnicodeDecodeError as error:
@@ -50,11 +65,20 @@ class Thresholds:
         return "\n".join(lines) + "\n"
 
 
+DEFAULTS = Thresholds()
+
+
 def _plain_keys(table: dict[str, Any]) -> dict[str, Any]:
     plain = {re.sub(r"[\s-]+", "_", key.strip().lower()): value for key, value in table.items()}
     if len(plain) < len(table):
         raise ValueError("a name stands twice, in different spellings")
     return plain
+
+
+def _check_placed(names: Collection[str], tables: dict[str, dict[str, float]]) -> None:
+    for table, keys in tables.items():
+        for name in (name for name in names if name in keys):
+            raise ValueError(f"{name} belongs under the line [{table}]")
 
 
 def _check_names(names: Collection[str], known: Collection[str], kind: str) -> None:

@@ -2,11 +2,23 @@
 
 import numpy as np
 
+from kinesic.analysis.events import runs_of
 from kinesic.analysis.windows import bridged, frames_in, median_of_known, running_mean
 from kinesic.core.skeleton import EYES, HIPS, NOSE, SHOULDERS, neck_of
 
 _ROLL_SECONDS = 3.0
 """A slower roll is too slow to pass for a movement."""
+
+
+def trunk_of(
+    time: np.ndarray, pixels: np.ndarray, breaks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The neck's (frames, 2) and the roll's (frames,), from (frames, joints, 2)."""
+    neck, roll = np.full((len(time), 2), np.nan), np.zeros(len(time))
+    for run in runs_of(np.isfinite(pixels[..., 0]).any(axis=1), breaks):
+        neck[run] = neck_path(time[run], pixels[run])
+        roll[run] = roll_of(time[run], pixels[run], neck[run])
+    return neck, roll
 
 
 def neck_path(time: np.ndarray, pixels: np.ndarray) -> np.ndarray:

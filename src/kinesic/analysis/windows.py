@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from kinesic.core.blocks import by_blocks
+
 
 def frames_in(seconds: float, time: np.ndarray) -> int:
     """How many of the frames at these times a window of some `seconds` holds."""
@@ -18,7 +20,8 @@ def running_mean(values: np.ndarray, width: int) -> np.ndarray:
 
 def running_median(values: np.ndarray, width: int) -> np.ndarray:
     """Over an odd `width`. It leaves a steady rise or fall as it is, up to the ends."""
-    return np.median(sliding_window_view(np.pad(values, width // 2, "edge"), width), axis=1)
+    windows = sliding_window_view(np.pad(values, width // 2, "edge"), width)
+    return by_blocks(lambda some: np.sort(some)[:, width // 2], windows)
 
 
 def bridged(time: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -167,7 +167,12 @@ def _add_curves(
     time_series.add_source(configuration, url, named)
     for name, curve in named.items():
         by_owner[curve.owner].append(name)
-    show_curves(preferences, list(by_owner.values()))
+    sound = by_owner.pop("", [])
+    first, *others = by_owner.values()
+    # The sound shares a panel only if a second person needs the other.
+    show_curves(
+        preferences, [first + sound, *others] if others else [first, sound][: 1 + len(sound)]
+    )
 
 
 def _add_tiers(document: Element, tiers: Sequence[Tier], origin: float) -> None:

@@ -9,8 +9,10 @@ import numpy as np
 
 from kinesic.analysis.attention import ATTENTION_TIERS, attention_of
 from kinesic.analysis.events import Event
-from kinesic.analysis.measures import events_of, speed_curves, tiers_of
+from kinesic.analysis.loudness import Loudness
+from kinesic.analysis.measures import Analysis, tiers_of
 from kinesic.analysis.motion import Motion
+from kinesic.analysis.thresholds import DEFAULTS, Thresholds
 from kinesic.analysis.zones import Zones
 from kinesic.results.slots import slots_for
 from kinesic.results.tracks import Tracks
@@ -27,7 +29,14 @@ class Tier:
         return f"person{self.person}_{self.name}"
 
     def later_by(self, seconds: float) -> "Tier":
-        events = [replace(e, start=e.start + seconds, end=e.end + seconds) for e in self.events]
+        if not seconds:
+            return self
+        events = [
+            replace(
+                e, start=e.start + seconds, end=e.end + seconds, peak_time=e.peak_time + seconds
+            )
+            for e in self.events
+        ]
         return replace(self, events=events)
 
     def milliseconds(self, origin: float = 0.0) -> list[tuple[int, int, str]]:
@@ -42,7 +51,7 @@ class Tier:
 @dataclass(frozen=True)
 class Curve:
     owner: str
-    """A person, or a slot that several share."""
+    """A person, or a slot that several share, or empty for the sound."""
     name: str
     unit: str
     frames: np.ndarray
@@ -51,7 +60,7 @@ class Curve:
 
     @property
     def title(self) -> str:
-        return f"{self.owner}_{self.name}_speed"
+        return f"{self.owner}_{self.name}_speed" if self.owner else self.name
 
     @property
     def highest(self) -> int:
@@ -60,31 +69,60 @@ class Curve:
         return max(math.ceil(np.percentile(known, 99.9)), 1) if len(known) else 1
 
 
-def tiers_for(motion: Motion, zones: Zones) -> list[Tier]:
-    events, names = events_of(motion), tiers_of(motion)
-    if motion.head_rotation is not None:
-        events += attention_of(motion, zones).events
+def tiers_for(motion: Motion, zones: Zones | None, thresholds: Thresholds = DEFAULTS) -> list[Tier]:
+    return tiers_in(Analysis(motion, thresholds), zones)
+
+
+def tiers_in(analysis: Analysis, zones: Zones | None) -> list[Tier]:
+    """Somebody with a body has glances only at zones of the user's own: a signer has no road."""
+    motion, events, names = analysis.motion, analysis.events(), tiers_of(analysis.motion)
+    has_own_zones = zones not in (None, Zones())
+    if motion.head_rotation is not None and (has_own_zones or not motion.body):
+        events += attention_of(motion, zones or Zones()).events
         names += ATTENTION_TIERS
-    return [Tier(motion.person, name, [e for e in events if e.tier == name]) for name in names]
+    by_tier = defaultdict(list)
+    for event in events:
+        by_tier[event.tier].append(event)
+    return [Tier(motion.person, name, by_tier[name]) for name in names]
 
 
 def curves_for(motion: Motion) -> list[Curve]:
-    owner = f"person{motion.person}"
+    return curves_of(Analysis(motion))
+
+
+def curves_of(analysis: Analysis) -> list[Curve]:
+    motion = analysis.motion
     return [
-        Curve(owner, name, speed.unit, motion.frames, motion.spread(speed.values))
-        for name, speed in speed_curves(motion).items()
+        Curve(
+            f"person{motion.person}", name, speed.unit, motion.frames, motion.spread(speed.values)
+        )
+        for name, speed in analysis.speeds.items()
     ]
 
 
-def curves_in_slots(tracks: Tracks, motions: Sequence[Motion]) -> list[Curve]:
+def loudness_curve(loudness: Loudness, tracks: Tracks) -> Curve:
+    frames = np.arange(len(tracks.time), dtype=np.int32)
+    return Curve("", "loudness", "of the loud passages", frames, loudness.at(tracks.time))
+
+
+class SlotCurves:
     """Everybody's curves, with those of a crowd joined into as many as are in view at once."""
-    by_row: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.empty(len(tracks.row_frame)))
-    for motion in motions:
-        for curve in curves_for(motion):
-            by_row[curve.name, curve.unit][tracks.rows_of(motion.person)] = curve.values
-    slots, curves = slots_for(tracks), []
-    for slot, owner in enumerate(slots.names):
-        rows = np.flatnonzero(slots.of_row == slot)
-        frames = tracks.row_frame[rows]
-        curves += [Curve(owner, *kind, frames, values[rows]) for kind, values in by_row.items()]
-    return curves
+
+    def __init__(self, tracks: Tracks) -> None:
+        self._tracks = tracks
+        self._by_row: dict[tuple[str, str], np.ndarray] = defaultdict(
+            lambda: np.empty(len(tracks.row_frame), np.float32)
+        )
+
+    def add(self, person: int, curves: Sequence[Curve]) -> None:
+        rows = self._tracks.rows_of(person)
+        for curve in curves:
+            self._by_row[curve.name, curve.unit][rows] = curve.values
+
+    def joined(self) -> list[Curve]:
+        slots, curves = slots_for(self._tracks), []
+        for slot, owner in enumerate(slots.names):
+            rows = np.flatnonzero(slots.of_row == slot)
+            frames = self._tracks.row_frame[rows]
+            curves += [Curve(owner, *kind, frames, own[rows]) for kind, own in self._by_row.items()]
+        return curves

@@ -1,5 +1,6 @@
 """Curves for ELAN's time series viewer: a CSV file, and the XML that describes it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,24 +9,27 @@ from xml.etree.ElementTree import Element, SubElement
 import numpy as np
 
 from kinesic.annotations.tiers import Curve
+from kinesic.io.csv_text import rows_text
+from kinesic.io.table import Column
 
 _PROVIDER = "mpi.eudico.client.annotator.timeseries.csv.CSVServiceProvider"
-_COLOURS = {"left_hand": "230,120,0", "right_hand": "0,120,215"}
-_ROWS_AT_ONCE = 2048
+_COLOURS = {"left_hand": "230,120,0", "right_hand": "0,120,215", "loudness": "0,150,90"}
+_ROWS_AT_ONCE = 8192
+_EMPTY_CELL = re.compile(rb",(?=[,\n])")
 
 
 def write_curves(path: Path, time: np.ndarray, curves: Sequence[Curve]) -> None:
     """No header, and NaN for gaps, since ELAN reads an empty cell as 0. No time is negative."""
-    with open(path, "w", newline="") as file:
+    with open(path, "wb") as file:
         for first in range(np.searchsorted(time, -1e-6), len(time), _ROWS_AT_ONCE):
-            index = np.arange(first, min(first + _ROWS_AT_ONCE, len(time)))
-            block = np.full((len(index), 1 + len(curves)), np.nan)
-            block[:, 0] = time[index].clip(0)
-            for column, curve in enumerate(curves, 1):
-                covered = slice(*np.searchsorted(curve.frames, [first, first + len(index)]))
-                block[curve.frames[covered] - first, column] = curve.values[covered]
-            line = ",".join(["%.3f"] * block.shape[1]) + "\n"
-            file.write((line * len(block) % tuple(block.ravel().tolist())).replace("nan", "NaN"))
+            seconds = time[first : first + _ROWS_AT_ONCE].clip(0)
+            block = np.full((len(curves), len(seconds)), np.nan, np.float32)
+            for column, curve in zip(block, curves, strict=True):
+                edges = np.array([first, first + len(seconds)], curve.frames.dtype)
+                covered = slice(*curve.frames.searchsorted(edges))
+                column[curve.frames[covered] - first] = curve.values[covered]
+            text = rows_text([Column("", values, 3) for values in (seconds, *block)])
+            file.write(_EMPTY_CELL.sub(b",NaN", text))
 
 
 def new_configuration() -> Element:

@@ -1,30 +1,54 @@
 """`kinesic annotate`."""
 
+from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from kinesic.cli import options as shared
-from kinesic.cli.terminal import say
+from kinesic.cli import study_options
 from kinesic.core.errors import KinesicError
+
+if TYPE_CHECKING:
+    from kinesic.cli.inputs import Input
+    from kinesic.jobs.study_files import Member
+
+
+class Form(StrEnum):
+    EAF = "eaf"
+    TEXTGRID = "TextGrid"
+    CSV = "csv"
 
 
 def command(
-    source: shared.Tracked,
+    sources: study_options.Sources,
     output: Annotated[
         list[Path] | None,
         Option(
             "--output",
             "-o",
             help="An .eaf for ELAN, a .TextGrid for Praat, or a .csv of events. May be repeated. "
-            "Default: the input's name with .eaf.",
+            "Default: the input's name with .eaf. For a study, a folder.",
+        ),
+    ] = None,
+    format: Annotated[
+        list[Form] | None,
+        Option(
+            case_sensitive=False, help="What goes in that folder. May be repeated. Default: eaf."
         ),
     ] = None,
     into: Annotated[
-        Path | None, Option(help="Write a copy of this ELAN project, with our tiers added.")
+        Path | None,
+        Option(
+            help="Write a copy of this ELAN project, or of each in a folder, with our tiers added."
+        ),
     ] = None,
     zones: shared.Zones = None,
+    thresholds: study_options.Thresholds = None,
+    hands: shared.Hands = None,
+    face: shared.Face = None,
+    sound: study_options.Sound = True,
     recording: shared.Recording = None,
     corrections: shared.Corrections = None,
     person: shared.Person = None,
@@ -32,58 +56,37 @@ def command(
     model: shared.Model = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
-    """Mark movements, holds, rests, nods and shakes, for ELAN or Praat."""
-    from kinesic.analysis.measures import event_columns
-    from kinesic.analysis.motion import motions_in
+    """Mark gestures, holds, handshapes, nods, blinks and more, for ELAN or Praat."""
     from kinesic.analysis.zones import Zones
-    from kinesic.annotations import elan
-    from kinesic.annotations.clock import media_offset_of
-    from kinesic.annotations.textgrid import write_textgrid
-    from kinesic.annotations.tiers import curves_in_slots, tiers_for
-    from kinesic.cli.inputs import Input
-    from kinesic.core.channels import HEAD_POSITION
-    from kinesic.io.atomic import atomic_output, check_output
-    from kinesic.io.table import write_table
+    from kinesic.cli.analysing import ThresholdsRecord
+    from kinesic.cli.annotating import SUFFIXES, Annotator
+    from kinesic.cli.study import Study, mirrored, output_folder
 
-    given = Input(source, recording, corrections, fps, person, model)
-    paths = list(
-        dict.fromkeys(output or [Path(f"{into.stem}-kinesic.eaf" if into else f"{given.stem}.eaf")])
-    )
-    projects = [path for path in paths if path.suffix.lower() == ".eaf"]
-    written = paths + [file for path in projects for file in elan.companions(path, into)]
-    inputs, regions = given.files + ([into] if into else []), Zones.read(zones)
-    if into and not projects:
+    is_into_folder = bool(format or (output and output[0].is_dir()))
+    study = Study(locals(), output or [], ("hands", "face"), is_whole=is_into_folder)
+    projects = study.annotations([into], [".eaf"]) if into else {}
+    if study.is_whole:
+        folder = output_folder(output, SUFFIXES)
+        # A table must not take the name of a file of tracks, nor a copy that of its project.
+        marks = {Form.CSV: "-events", Form.EAF: "-kinesic" if into else ""}
+        endings = [f"{marks.get(form, '')}.{form}" for form in format or [Form.EAF]]
+        paths = [folder / f"{study.stem}{ending}" for ending in endings]
+    else:
+        name = f"{own[0].stem}-kinesic" if (own := projects.get(study.members[0])) else study.stem
+        paths = list(dict.fromkeys(output or [Path(f"{name}.eaf")]))
+    if into and not any(path.suffix.lower() == ".eaf" for path in paths):
         raise KinesicError("--into needs an output whose name ends in .eaf")
-    if into:
-        elan.read_project(into)
-    for path in written:
-        if path in paths and path.suffix.lower() not in (".eaf", ".textgrid", ".csv"):
-            raise KinesicError(f"cannot write {path}: end its name in .eaf, .TextGrid or .csv")
-        check_output(path, overwrite, inputs)
+    record = ThresholdsRecord(thresholds, paths[0], overwrite)
+    regions = Zones.read(zones) if zones else None
+    annotator = Annotator(record.thresholds, regions, sound, overwrite, study.files)
+    written: list[Path] = []
 
-    tracks, motions = given.tracks, motions_in(given.tracks)
-    stated = Path(tracks.metadata.source)
-    video = given.footage if given.footage and given.footage.is_file() else None
-    if into and given.recording is None and not given.has(HEAD_POSITION):
-        video = elan.linked_video(into, stated)
-    offset = tracks.metadata.media_offset
-    if given.is_saved and video and not offset:
-        offset = media_offset_of(video)
-    tiers = [tier.later_by(offset) for motion in motions for tier in tiers_for(motion, regions)]
-    for path in paths:
-        if path in projects:
-            content = elan.Annotations(
-                tiers, tracks.time + offset, curves_in_slots(tracks, motions)
-            )
-            elan.write_project(path, content, video, stated, into, overwrite, inputs)
-            continue
-        with atomic_output(path, overwrite, inputs) as partial:
-            if path.suffix.lower() == ".csv":
-                events = sorted((e for tier in tiers for e in tier.events), key=lambda e: e.start)
-                write_table(partial, event_columns(events))
-            else:
-                write_textgrid(partial, tiers, max(m.ends[-1] for m in motions) + offset)
-    if projects and video is None and into is None:
-        why = "ELAN cannot play depth" if given.has(HEAD_POSITION) else "pass --recording"
-        say(f"No video is linked: {why}")
-    given.finish(written)
+    def annotate(member: "Member", given: "Input") -> None:
+        if into and member not in projects:
+            raise KinesicError(f"no project in {into} is named like {given.source}")
+        targets = [mirrored(folder, member, end) for end in endings] if study.is_whole else paths
+        project = projects[member][0] if into else None
+        written.extend(annotator.write(given, list(dict.fromkeys(targets)), project))
+
+    study.each(annotate)
+    study.finish([*([folder] if study.is_whole else written), *record.write()])

@@ -7,15 +7,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from kinesic.annotations.clock import media_offset_of
 from kinesic.cli.terminal import progress_bar, say
 from kinesic.cli.tracking import finish, summary, tell_of_corrections
 from kinesic.core.channels import HEAD_POSITION, Channel
 from kinesic.core.errors import KinesicError
+from kinesic.core.face import EXPRESSION
 from kinesic.io.depth.sources import is_depth
-from kinesic.io.sources import existing_paths
+from kinesic.io.sources import existing_paths, footage_fingerprint
 from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.job import Job
+from kinesic.jobs.parts_job import missing_parts, tracks_with_parts
 from kinesic.parts.registry import PARTS, channels_of
 from kinesic.results.corrections.edit import points_by_name
 from kinesic.results.corrections.find import Corrections, files_beside
@@ -36,6 +39,15 @@ class Input:
     person: int | None = None
     model: str | None = None
     intrinsics: Any = None
+    parts: Sequence[str] = ()
+    """To track in a recording, or to add to saved tracks that lack them."""
+    tracks_heads: bool = False
+    """Whether to track only the heads in footage."""
+    region: str | None = None
+    namesake: Path | None = None
+    """The recording that a study has for saved tracks."""
+    title: str = ""
+    """Its name in a study, which goes before what is said of it."""
 
     def __post_init__(self) -> None:
         named = (self.source, self.named_recording, self.named_corrections)
@@ -53,29 +65,62 @@ class Input:
     @cached_property
     def channels(self) -> Sequence[Channel]:
         """Known without tracking."""
-        return (
-            self.as_tracked.channels if self.is_saved else self.job_for(self.source, None).channels
-        )
+        if not self.is_saved:
+            return self.job_for(self.source, self.fps).channels
+        held = self.as_tracked.channels
+        return [*held, *channels_of(missing_parts(self.parts, held))]
 
     def has(self, channel: Channel) -> bool:
         return any(held.name == channel.name for held in self.channels)
 
+    @property
+    def is_depth(self) -> bool:
+        """Depth gives positions in millimetres, and shows no expression."""
+        return self.has(HEAD_POSITION) and not self.has(EXPRESSION)
+
     @cached_property
     def footage(self) -> Path | None:
-        """The recording, unless it is depth, which is what positions in millimetres come from."""
-        return None if self.has(HEAD_POSITION) else self.recording
+        """The recording, unless it is depth."""
+        return None if self.is_depth else self.recording
 
     @cached_property
     def recording(self) -> Path | None:
         if not self.is_saved:
             return self.source
-        return self.named_recording or find_recording(self.source, self.as_tracked.metadata)
+        metadata = self.as_tracked.metadata
+        found = self.named_recording or find_recording(self.source, metadata)
+        if found or self.namesake is None:
+            return found
+        is_other = metadata.fingerprint not in ("", footage_fingerprint(self.namesake))
+        return None if is_other else self.namesake
+
+    @cached_property
+    def media_offset(self) -> float:
+        """How much later a player's clock is than the tracks'."""
+        stated, video = self.tracks.metadata.media_offset, self.footage
+        if self.is_saved and not stated and video and video.is_file():
+            return media_offset_of(video)
+        return stated
+
+    @property
+    def damage(self) -> Sequence[str]:
+        """What was found on the way. Saved tracks have told theirs."""
+        return () if self.is_saved else self.tracks.damage
+
+    def tell(self, message: str) -> None:
+        say(f"{self.title}: {message}" if self.title else message)
 
     def job_for(self, recording: Path, fps: float | None) -> Job:
-        source, options = (recording,), Options(person=self.person)
-        if is_depth(recording):
+        source, options = (
+            (recording,),
+            Options.from_arguments({"person": self.person, "region": self.region}),
+        )
+        are_heads = self.tracks_heads or (self.is_saved and self.has(HEAD_POSITION))
+        if are_heads or is_depth(recording):
             return HeadJob(source, options, fps=fps, model=self.model, intrinsics=self.intrinsics)
-        return BodyJob(source, options, fps=fps, model=self.model)
+        return BodyJob(
+            source, options, fps=fps, model=self.model, parts=missing_parts(self.parts, ())
+        )
 
     @cached_property
     def as_tracked(self) -> Tracks:
@@ -86,11 +131,11 @@ class Input:
         job, began = self.job_for(self.source, self.fps), time.perf_counter()
         with job.open() as recordings, progress_bar("Tracking") as progress:
             tracks = job.track(recordings, progress)
-        say(summary(tracks, time.perf_counter() - began))
+        self.tell(summary(tracks, time.perf_counter() - began))
         return tracks
 
     def _read(self) -> Tracks:
-        recording = self.named_recording or recording_beside(self.source)
+        recording = self.named_recording or recording_beside(self.source) or self.namesake
         hints = ReadHints(recording=recording, fps=self.fps, part_channels=channels_of(PARTS))
         return read_tracks(self.source, hints)
 
@@ -110,9 +155,20 @@ class Input:
             corrections = Corrections.read(self.corrections_files, self.recording)
         outcome = corrections.apply(self.as_tracked)
         tell_of_corrections(outcome)
+        tracks = self._with_parts(outcome.tracks) if self.is_saved else outcome.tracks
         if self.recording:
-            return outcome.tracks.with_metadata(source=str(self.recording.absolute()))
-        return outcome.tracks
+            return tracks.with_metadata(source=str(self.recording.absolute()))
+        return tracks
+
+    def _with_parts(self, saved: Tracks) -> Tracks:
+        if not missing_parts(self.parts, saved.channels):
+            return saved
+        if self.recording is None:
+            raise KinesicError(f"adding hands or a face to {self.source} needs its --recording")
+        with progress_bar("Tracking") as progress:
+            return tracks_with_parts(
+                self.parts, self.recording, saved, fps=self.fps, progress=progress
+            )
 
     def sized_tracks(self) -> Tracks:
         """With the size of the picture and the recording's damage, if those can be known."""
@@ -125,4 +181,4 @@ class Input:
         is_alone = self.is_saved and not (self.recording or self.corrections_files)
         if is_alone and self.as_tracked.files is None and points_by_name(self.as_tracked):
             say("No recording was found to look for corrections beside: pass --recording")
-        finish(written, () if self.is_saved else self.tracks.damage, self.source)
+        finish(written, self.damage, self.source)

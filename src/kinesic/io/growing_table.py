@@ -86,3 +86,14 @@ def growing_table(path: Path, overwrite: bool) -> Iterator[GrowingTable]:
     with atomic_output(path, overwrite) as partial, open(partial, "w+b") as file:
         yield (table := GrowingTable(file))
         table.align(partial.parent)
+
+
+def beside(ours: Iterable[Column], theirs: Iterable[Column], prefix: str) -> Iterator[Column]:
+    """The user's columns, with a prefix on any name that one of ours has."""
+    taken = {"file", *(column.name for column in ours)}
+    for column in theirs:
+        name = column.name
+        while name.lower() in taken:
+            name = prefix + name
+        taken.add(name.lower())
+        yield Column(name, column.values, column.decimals)

@@ -67,6 +67,7 @@ class Performance:
     def _gesture(self, rng: np.random.Generator, time: float) -> float:
         """Up from rest, through one or two holds, and back."""
         sides, pose = ([0], [1], [0, 1])[rng.integers(3)], np.array(REST)
+        start = time
         for holds_left in range(rng.integers(1, 3), -1, -1):
             pose = _raised_arm(rng, pose) if holds_left else np.array(REST)
             arrival = time + rng.uniform(0.4, 0.7)
@@ -78,6 +79,7 @@ class Performance:
                 if holds_left:
                     self.events.append(Event(_HANDS[side], "hold", arrival, end))
             time = end
+        self.events.append(Event("gestures", "gesture", start, time))
         return time
 
     def _nod_or_shake(self, rng: np.random.Generator, start: float) -> float:
