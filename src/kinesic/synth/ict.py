@@ -18,14 +18,19 @@ _IDENTITY_MODES = 60
 
 
 def load_ict(path: Path) -> HeadModel:
-    """Read and coarsen the head model in `path`: FaceKit's folder, or a `model.npz`."""
+    """The head model in `path`, coarsened for depth renders."""
+    return read_ict(path).coarsened()
+
+
+def read_ict(path: Path) -> HeadModel:
+    """Read the head model in `path`: FaceKit's folder, or a `model.npz`."""
     try:
         for archive in (path, path / "model.npz"):
             if archive.is_file():
-                return _from_archive(archive).coarsened()
+                return _from_archive(archive)
         for folder in (path, path / "FaceXModel"):
             if (folder / _NEUTRAL).is_file():
-                return _from_face_kit(folder).coarsened()
+                return _from_face_kit(folder)
     except (KeyError, ValueError, IndexError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise KinesicError(f"cannot read the head model in {path}: {error}") from error
     raise KinesicError(f"{path} holds neither model.npz nor ICT-FaceKit's {_NEUTRAL}")

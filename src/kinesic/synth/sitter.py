@@ -30,7 +30,19 @@ class Sitter:
         cls, rng: np.random.Generator, model: HeadModel, headrest: bool = False, plain: bool = False
     ) -> "Sitter":
         """A random person. A `plain` one wears nothing on the head but hair."""
-        face, worn = model.random_face(rng), Scene()
+        return cls.with_face(rng, model, model.random_face(rng), headrest, plain)
+
+    @classmethod
+    def with_face(
+        cls,
+        rng: np.random.Generator,
+        model: HeadModel,
+        face: np.ndarray,
+        headrest: bool = False,
+        plain: bool = False,
+    ) -> "Sitter":
+        """A random person around these vertices, on which hair is grown in place."""
+        worn = Scene()
         materials = grow_hair(rng, face, model.vertices, worn)
         if not plain:
             add_headwear(rng, worn)
