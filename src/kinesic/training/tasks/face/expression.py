@@ -8,7 +8,6 @@ EYE_SPAN_MM = 90.0
 """Every face is first scaled to this distance between the eyes' outer corners."""
 RIGHT_LIDS, LEFT_LIDS = ([37, 38], [41, 40]), ([43, 44], [47, 46])
 """The upper points, and the lower ones that they close upon."""
-MIRRORED_SIGNALS = [1, 0, 3, 2, 4, 5, 6]
 _EYE_CORNERS = [36, 39, 42, 45]
 
 # The median face of 300-W, in millimetres.

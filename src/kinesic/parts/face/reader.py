@@ -1,0 +1,108 @@
+"""Reading a face from a picture, given roughly where it is."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinesic.core.face import EXPRESSION, FACE, FACE_MIRROR, FACE_ROTATION
+from kinesic.core.picture import Picture
+from kinesic.core.rotation import nearest_rotation
+from kinesic.core.series import Series
+from kinesic.models.model import Model
+from kinesic.parts.face.framing import SEARCH_ZOOM, framing_of_points, to_picture_axes
+from kinesic.parts.landmarks import Framing, LandmarkReader, Landmarks
+
+MIRRORED_POINTS, MIRRORED_SIGNALS = list(FACE_MIRROR), [1, 0, 3, 2, 4, 5, 6]
+MIRRORED_AXES = np.array([-1.0, 1.0, 1.0])
+LEAST_PRESENCE = 0.5
+SMALLEST_FACE_PIXELS = 16
+_HOLD_MISFIT, _CROP_AGAIN_MISFIT = 0.27, 0.5
+_LEAST_PRESENCE_TO_CROP_AGAIN = 0.05
+_MOST_CROPS = 3
+
+
+class Face(NamedTuple):
+    """One face in one picture. Left and right are those of the person as pictured."""
+
+    points: np.ndarray
+    """(68, 2) in pixels."""
+    rotation: np.ndarray
+    """(3, 3), as if the camera looked straight at the face."""
+    signals: np.ndarray
+    """(7,), in the order of `EXPRESSION`."""
+    presence: float
+    """The chance that the crop shows a face which is upright and not turned away."""
+    confidence: float
+    answer: Landmarks
+
+    @property
+    def is_seen(self) -> bool:
+        return self.presence >= LEAST_PRESENCE and self.answer.fitted.size >= SMALLEST_FACE_PIXELS
+
+    def with_sides_exchanged(self) -> "Face":
+        """For footage that is a mirror image. The rotation stays as it is pictured."""
+        points, signals = self.points[MIRRORED_POINTS], self.signals[MIRRORED_SIGNALS]
+        return self._replace(points=points, signals=signals)
+
+    def series(self) -> list[Series]:
+        return [
+            Series.measured(FACE, self.points, np.full(len(self.points), self.confidence)),
+            Series.measured(FACE_ROTATION, self.rotation, self.confidence),
+            Series.measured(EXPRESSION, self.signals, self.confidence),
+        ]
+
+
+class FaceReader:
+    """Both methods always give a face: ask it whether it `is_seen`."""
+
+    def __init__(self, model: Model, accurate: bool = False) -> None:
+        """An `accurate` reader also looks at the mirror image of the faces that it follows."""
+        self.accurate = accurate
+        self._reader = LandmarkReader(model, lambda xy, crop: framing_of_points(xy, crop.flip))
+
+    def search(self, image: Picture, rough: Framing) -> Face:
+        """For a framing that may be off by a third of its size, and by 45 degrees."""
+        wider = rough._replace(size=rough.size * SEARCH_ZOOM)
+        answer = self._settled(image, self._reader.read(image, [wider])[0], _HOLD_MISFIT)
+        return self._with_mirror_image(image, answer)
+
+    def follow(self, image: Picture, last: Face) -> Face:
+        """Look where the last frame's face was. Its crop is held for as long as it fits."""
+        old = last.answer
+        framing = old.framing if old.framing.misfit(old.fitted) < _HOLD_MISFIT else old.fitted
+        answer = self._reader.read(image, [framing], [old])[0]
+        if answer is old:
+            return last
+        answer = self._settled(image, answer, _CROP_AGAIN_MISFIT)
+        return self._with_mirror_image(image, answer) if self.accurate else self._face(answer)
+
+    def _settled(self, image: Picture, answer: Landmarks, most_misfit: float) -> Landmarks:
+        for _ in range(_MOST_CROPS - 1):
+            fits = answer.framing.misfit(answer.fitted) <= most_misfit
+            if fits or answer.presence < _LEAST_PRESENCE_TO_CROP_AGAIN:
+                break
+            answer = self._reader.read(image, [answer.fitted])[0]
+        return answer
+
+    def _with_mirror_image(self, image: Picture, answer: Landmarks) -> Face:
+        face = self._face(answer)
+        if face.presence < _LEAST_PRESENCE_TO_CROP_AGAIN:
+            return face
+        other = self._face(self._reader.read(image, [answer.fitted._replace(flip=True)])[0])
+        return Face(
+            (face.points + other.points) / 2,
+            nearest_rotation(face.rotation + other.rotation),
+            (face.signals + other.signals) / 2,
+            (face.presence + other.presence) / 2,
+            (face.confidence + other.confidence) / 2,
+            answer,
+        )
+
+    def _face(self, answer: Landmarks) -> Face:
+        rotation = to_picture_axes(answer.framing) @ answer.outputs["rotation"]
+        confidence = answer.presence * float(self._reader.confidence(answer).mean())
+        signals = answer.outputs["signals"]
+        face = Face(answer.points[:, :2], rotation, signals, answer.presence, confidence, answer)
+        if answer.framing.flip:
+            return face.with_sides_exchanged()._replace(rotation=rotation * MIRRORED_AXES)
+        return face
