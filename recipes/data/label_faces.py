@@ -10,6 +10,7 @@ import json
 import os
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from kinesic.core.face import LEFT_EYE, RIGHT_EYE
@@ -22,7 +23,7 @@ from kinesic.training.tasks.face.expression import (
     scaled_to_eyes,
 )
 
-TO_OUR_ZERO = from_angles(0, 0, 0)
+TO_OUR_ZERO = from_angles(0, 4.5, 0)
 """From the head frame of 300W-LP, and of the mapping, to that of ICT-FaceKit."""
 MESH_YAW, TRUE_YAW = (0, 21, 34, 46, 54), (0, 22, 37, 52, 66)
 MESH_PITCH_GAIN = 1.06
@@ -32,6 +33,7 @@ MESH_EYE_OPENING_MM, TRUE_EYE_OPENING_MM = (2.5, 4, 6, 8, 20), (0, 2.8, 5.8, 8, 
 """It also leaves closed eyes ajar. From quantiles on `cew_train` and `w300_train`."""
 BROW_SIGNALS = slice(2, 5)
 ABOVE_THE_MOUTH = 14
+DARK_LENS_SHARE = 0.36
 EYES_AND_LIPS = [*RIGHT_EYE, *LEFT_EYE, *range(48, 68)]
 
 
@@ -119,6 +121,22 @@ def overruled(labels: dict[str, FaceLabel], coco: dict) -> list[FaceLabel]:
     return [face._replace(signals=frontal[face.path.stem.rpartition("_")[0]]) for face in faces]
 
 
+def with_dark_glasses_marked(folder: Path, face: FaceLabel) -> FaceLabel:
+    """The teacher labels eyes that it cannot see. Dark lenses also darken the skin below them."""
+    grey, points = cv2.blur(cv2.imread(str(folder / face.path), 0), (3, 3)), face.points
+
+    def level(places: np.ndarray) -> np.ndarray:
+        columns, rows = places.round().clip(0, np.array(grey.shape[::-1]) - 1).astype(int).T
+        return grey[rows, columns]
+
+    below_eyes = points[[40, 41, 46, 47]] + 0.12 * (points[33] - points[27])
+    skin = np.median(level(np.vstack([points[29:31], (points[[3, 13, 8]] + points[[48, 54, 57]]) / 2])))
+    is_closed = face.signals[:2].min() > 0.99
+    if is_closed or np.sort(level(below_eyes))[-2] > DARK_LENS_SHARE * skin:
+        return face
+    return face._replace(visible=~np.isin(np.arange(68), [*RIGHT_EYE, *LEFT_EYE]))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("mapping", type=Path)
@@ -136,7 +154,7 @@ def main() -> None:
     else:
         faces = list(taught(folder, mapping, {}).values())
         description = "Points, angles and signals model-labelled by MediaPipe Face Mesh."
-    write_faces(folder, faces, description)
+    write_faces(folder, [with_dark_glasses_marked(folder, face) for face in faces], description)
 
 
 if __name__ == "__main__":

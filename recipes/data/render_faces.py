@@ -19,7 +19,7 @@ from kinesic.synth.portrait import PortraitRenderer, Skin
 from kinesic.training.tasks.face.expression import expression_of
 
 SMALLEST_SKIN = 64
-USUAL_PITCH = 5
+USUAL_PITCH = 9.5
 
 
 def makes_a_skin(face: FaceLabel) -> bool:

@@ -36,6 +36,15 @@ class Framing(NamedTuple):
     flip: bool = False
     """The network sees its mirror image."""
 
+    @classmethod
+    def around(cls, xy: np.ndarray, angle: float, flip: bool = False) -> "Framing":
+        """The box around (points, 2) that is turned by this angle."""
+        cos, sin = math.cos(angle), math.sin(angle)
+        upright = xy @ ((cos, -sin), (sin, cos))
+        (left, top), (right, bottom) = upright.min(axis=0).tolist(), upright.max(axis=0).tolist()
+        x, y, size = (left + right) / 2, (top + bottom) / 2, max(right - left, bottom - top, 1.0)
+        return cls(cos * x - sin * y, sin * x + cos * y, size, angle, flip)
+
     def misfit(self, other: "Framing") -> float:
         return max(
             math.hypot(self.x - other.x, self.y - other.y) / other.size / _SHIFT_SIZES,

@@ -11,6 +11,7 @@ from kinesic.training.engine.task import Task
 from kinesic.training.tasks.body.finder import BodyFinderTask
 from kinesic.training.tasks.body.pose import BodyPoseTask
 from kinesic.training.tasks.body.verifier import BodyVerifierTask
+from kinesic.training.tasks.face.task import FaceTask
 from kinesic.training.tasks.face_finder.task import FaceFinderTask
 from kinesic.training.tasks.hands.task import HandsTask
 from kinesic.training.tasks.head.finder import HeadFinderTask
@@ -22,6 +23,7 @@ TASKS: dict[str, type[Task]] = {
     "body-pose": BodyPoseTask,
     "body-finder": BodyFinderTask,
     "body-verifier": BodyVerifierTask,
+    "face": FaceTask,
     "hands": HandsTask,
     "face-finder": FaceFinderTask,
     "head-pose": HeadPoseTask,

@@ -60,11 +60,11 @@ class FaceExamples:
             example["present"][...] = 0
             for name in ("points", "rotation", "signals"):
                 example[name][...] = np.nan
+        if rng.random() < _TIGHT_PICTURE:
+            pixels = _cut_tight(rng, pixels, float(example["size"]))
         if rng.random() < _INFRARED:
             pixels = _infrared(rng, pixels)
         pixels = spoilt(rng, pixels) if rng.random() < _SPOILT else recoloured(rng, pixels)
-        if rng.random() < _TIGHT_PICTURE:
-            pixels = _cut_tight(rng, pixels, float(example["size"]))
         return _finished(example | {"pixels": pixels}, shown)
 
     def _plain(self, source: int, subject: Subject, framing: Framing) -> tuple[Example, np.ndarray]:
