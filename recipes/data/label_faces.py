@@ -130,7 +130,9 @@ def with_dark_glasses_marked(folder: Path, face: FaceLabel) -> FaceLabel:
         return grey[rows, columns]
 
     below_eyes = points[[40, 41, 46, 47]] + 0.12 * (points[33] - points[27])
-    skin = np.median(level(np.vstack([points[29:31], (points[[3, 13, 8]] + points[[48, 54, 57]]) / 2])))
+    skin = np.median(
+        level(np.vstack([points[29:31], (points[[3, 13, 8]] + points[[48, 54, 57]]) / 2]))
+    )
     is_closed = face.signals[:2].min() > 0.99
     if is_closed or np.sort(level(below_eyes))[-2] > DARK_LENS_SHARE * skin:
         return face

@@ -91,7 +91,9 @@ def from_bodies(source: Path) -> Iterator[Face]:
     with teacher(stills=True) as face_mesh:
         for image, annotation, points in annotated(source):
             nose, eyes = points[0, :2], points[1:3, :2]
-            size = max(2.4 * np.linalg.norm(eyes[0] - eyes[1]), 4 * np.linalg.norm(eyes.mean(0) - nose))
+            size = max(
+                2.4 * np.linalg.norm(eyes[0] - eyes[1]), 4 * np.linalg.norm(eyes.mean(0) - nose)
+            )
             if points[:3, 2].all() and size >= SMALLEST_FACE:
                 picture = cv2.imread(str(source / image["file_name"]))
                 if (mesh := mesh_near(face_mesh, picture, nose, size)) is not None:

@@ -3,12 +3,14 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.face import EXPRESSION, FACE
+from kinesic.datasets.labelled import reading_labels
+from kinesic.datasets.landmarks import LabelledLandmarks, load_landmarks
 
 POINTS = len(FACE.skeleton.names)
 _NO_ANGLES, _NO_SIGNALS = np.full(3, np.nan), np.full(len(EXPRESSION.labels), np.nan)
@@ -32,30 +34,28 @@ class FaceLabel(NamedTuple):
     eyes_closed: bool = False
 
 
-def read_faces(folder: Path) -> list[FaceLabel]:
-    """The faces of `folder/keypoints.json`."""
-    file = folder / "keypoints.json"
-    try:
-        coco = json.loads(file.read_bytes())
-        images = {image["id"]: image for image in coco["images"]}
-        return [_face(folder, images[face["image_id"]], face) for face in coco["annotations"]]
-    except (OSError, KeyError, TypeError, ValueError) as error:
-        raise KinesicError(f"cannot read {file} as faces of {POINTS} points: {error}") from error
+def read_faces(path: Path) -> list[FaceLabel]:
+    """`path` is a label file or its folder."""
+    faces = load_landmarks(path, POINTS)
+    if not faces:
+        raise KinesicError(f"{path} has no face of {POINTS} points")
+    with reading_labels(path):
+        return [_label(face) for face in faces]
 
 
-def _face(folder: Path, image: dict[str, Any], annotation: dict[str, Any]) -> FaceLabel:
-    keypoints = np.array(annotation["keypoints"], np.float32).reshape(POINTS, 3)
-    visible = np.ones(POINTS, bool)
-    visible[annotation.get("covered", [])] = False
+def _label(face: LabelledLandmarks) -> FaceLabel:
+    def numbers(name: str, missing: np.ndarray) -> np.ndarray:
+        return np.array(face.fields.get(name, missing), float).reshape(missing.shape)
+
     return FaceLabel(
-        folder / image["file_name"],
-        str(image.get("group", image["file_name"])),
-        np.where(keypoints[:, 2:] > 0, keypoints[:, :2], np.nan),
-        np.array(annotation.get("angles", _NO_ANGLES), float).reshape(_NO_ANGLES.shape),
-        np.array(annotation.get("signals", _NO_SIGNALS), float).reshape(_NO_SIGNALS.shape),
-        visible,
-        np.array(annotation.get("bbox", _NO_BOX), float).reshape(_NO_BOX.shape),
-        bool(annotation.get("eyes_closed")),
+        face.source,
+        face.group,
+        face.points[:, :2],
+        numbers("angles", _NO_ANGLES),
+        numbers("signals", _NO_SIGNALS),
+        ~np.isin(np.arange(POINTS), face.fields.get("covered", [])),
+        numbers("bbox", _NO_BOX),
+        bool(face.fields.get("eyes_closed")),
     )
 
 

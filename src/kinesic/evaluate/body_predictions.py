@@ -12,7 +12,7 @@ from kinesic.body.track import track
 from kinesic.core.channels import BODY, Points
 from kinesic.core.errors import KinesicError
 from kinesic.io.frame_files import PictureFiles
-from kinesic.io.read_table import read_table
+from kinesic.io.read_table import Table, read_table
 from kinesic.tracking.options import Options, Progress
 
 
@@ -28,7 +28,6 @@ def run_on(
 
 
 def read_predictions(path: Path, files: Sequence[Path], channel: Points = BODY) -> list[np.ndarray]:
-    """Rows find their picture by as much of the end of its path as tells it from the others."""
     names = channel.skeleton.names
     columns = [f"{name}_{axis}" for name in names for axis in ("x", "y", "conf")]
     table = read_table(path, ["file", *columns])
@@ -37,7 +36,13 @@ def read_predictions(path: Path, files: Sequence[Path], channel: Points = BODY) 
         pair = {name} if name.endswith("conf") else {f"{name[:-1]}x", f"{name[:-1]}y"}
         if pair & set(table.names):
             xy[:, at] = table.numbers(name)
-    person = table.numbers("person") if "person" in table.names else np.zeros(len(xy))
+    poses = xy.reshape(-1, len(names), 3)
+    return [poses[rows] for rows in rows_by_picture(table, path, files)]
+
+
+def rows_by_picture(table: Table, path: Path, files: Sequence[Path]) -> list[list[int]]:
+    """Rows find their picture by as much of the end of its path as tells it from the others."""
+    person = table.numbers("person") if "person" in table.names else np.zeros(len(table.rows))
     by_ending = defaultdict(list)
     for index, file in enumerate(files):
         parts = _parts(str(file.absolute()))
@@ -55,8 +60,7 @@ def read_predictions(path: Path, files: Sequence[Path], channel: Points = BODY) 
         if not matches:
             raise KinesicError(f"{where} is no picture of the set")
         rows_of[matches[0]].append(row)
-    poses = xy.reshape(-1, len(names), 3)
-    return [poses[sorted(rows, key=lambda row: person[row])] for rows in rows_of]
+    return [sorted(rows, key=lambda row: person[row]) for rows in rows_of]
 
 
 def _parts(name: str) -> tuple[str, ...]:

@@ -220,7 +220,9 @@ def _albedo(rng: np.random.Generator, surfaces: _Surfaces, skin: Skin) -> np.nda
     solid = np.take(palette.astype(np.float32), surfaces.ids.clip(max=_FIRST_TRIANGLE), axis=0)
     albedo = _mix(albedo, solid, (surfaces.ids < _FIRST_TRIANGLE).astype(np.float32))
     warmth = rng.uniform(0, 1.2)
-    hair_colour = np.exp(rng.uniform(2.6, 5.4)) * np.array([1, 1 - 0.25 * warmth, 1 - 0.45 * warmth])
+    hair_colour = np.exp(rng.uniform(2.6, 5.4)) * np.array(
+        [1, 1 - 0.25 * warmth, 1 - 0.45 * warmth]
+    )
     strands = mottled(hair_colour, (rng.integers(40, 150), rng.integers(8, 60)), 0.22)
     albedo = _mix(albedo, strands, hair_share + (surfaces.ids == Material.HAIR))
 

@@ -16,12 +16,7 @@ _POINTING[KNUCKLES], _POINTING[BASE] = 1 / len(KNUCKLES), -1
 
 def framing_of_points(xy: np.ndarray, flip: bool) -> Framing:
     """The box around (21, 2), turned so that the knuckles are above the base."""
-    angle = _angle_of(*(_POINTING @ xy).tolist())
-    cos, sin = math.cos(angle), math.sin(angle)
-    upright = xy @ ((cos, -sin), (sin, cos))
-    (left, top), (right, bottom) = upright.min(axis=0).tolist(), upright.max(axis=0).tolist()
-    x, y, size = (left + right) / 2, (top + bottom) / 2, max(right - left, bottom - top, 1.0)
-    return Framing(cos * x - sin * y, sin * x + cos * y, size, angle, flip)
+    return Framing.around(xy, _angle_of(*(_POINTING @ xy).tolist()), flip)
 
 
 def framing_at_wrist(wrist: np.ndarray, elbow: np.ndarray, width: float, flip: bool) -> Framing:

@@ -36,7 +36,9 @@ class FaceExamples:
 
     def checking(self, rng: np.random.Generator) -> Example:
         source, subject = self.pool.draw(rng, held_out=True)
-        example, shown = self._plain(source, subject, jittered(rng, subject.framing, 0.03, 0.04, 0.1))
+        example, shown = self._plain(
+            source, subject, jittered(rng, subject.framing, 0.03, 0.04, 0.1)
+        )
         return _finished(example, shown)
 
     def training(self, rng: np.random.Generator) -> Example:
