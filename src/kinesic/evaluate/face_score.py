@@ -163,7 +163,7 @@ def _match(label: FaceLabel, found: FoundFaces) -> FoundFaces:
     centres = (np.fmin.reduce(found.points, axis=1) + np.fmax.reduce(found.points, axis=1)) / 2
     seen = np.flatnonzero(np.isfinite(centres[:, 0]))
     if np.isnan(low[0]):  # The label says only that the picture shows such a face.
-        return found.at(seen[:1]) if len(seen) else _MISSED
+        return found.at([seen[0]]) if len(seen) else _MISSED
     apart = np.linalg.norm(centres[seen] - (low + high) / 2, axis=1)
     if not (apart <= _SAME_FACE_SIZES * (high - low).max()).any():
         return _MISSED

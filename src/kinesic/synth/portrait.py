@@ -223,7 +223,7 @@ def _albedo(rng: np.random.Generator, surfaces: _Surfaces, skin: Skin) -> np.nda
     hair_colour = np.exp(rng.uniform(2.6, 5.4)) * np.array(
         [1, 1 - 0.25 * warmth, 1 - 0.45 * warmth]
     )
-    strands = mottled(hair_colour, (rng.integers(40, 150), rng.integers(8, 60)), 0.22)
+    strands = mottled(hair_colour, (int(rng.integers(40, 150)), int(rng.integers(8, 60))), 0.22)
     albedo = _mix(albedo, strands, hair_share + (surfaces.ids == Material.HAIR))
 
     on_eye = eyeball > 0.5

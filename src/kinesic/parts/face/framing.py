@@ -31,7 +31,7 @@ def framing_on_body(xy: np.ndarray, shoulder_width: float) -> Framing | None:
         return None
     by_body = _PER_SHOULDER_WIDTH * shoulder_width
     if not len(eyes):
-        return Framing(*nose.tolist(), by_body) if by_body >= 1 else None
+        return Framing(float(nose[0]), float(nose[1]), by_body) if by_body >= 1 else None
     between_eyes, (across, down) = eyes.mean(axis=0), (eyes[0] - eyes[-1]).tolist()
     eye_distance = math.hypot(across, down)
     size = max(_PER_EYE_DISTANCE * eye_distance, _PER_NOSE_LENGTH * math.dist(nose, between_eyes))

@@ -94,7 +94,7 @@ def mask(rng: np.random.Generator, face: np.ndarray, xy: np.ndarray) -> Cover:
     outline += (outline - outline.mean(axis=0)) * rng.uniform(0, 0.12, (len(outline), 1))
     alpha = np.zeros(face.shape[:2], np.uint8)
     cv2.fillConvexPoly(alpha, cv2.convexHull(_fixed(outline)), (255,), shift=_SUBPIXEL_BITS)
-    colours = [(225, 225, 225), (150, 195, 220), (30, 30, 35), rng.uniform(0, 255, 3)]
+    colours = np.vstack([(225, 225, 225), (150, 195, 220), (30, 30, 35), rng.uniform(0, 255, 3)])
     folds = rng.uniform(0.75, 1.1, (rng.integers(3, 20), rng.integers(2, 6), 1))
     return Cover(_shaded(folds * colours[rng.integers(4)], face), cv2.blur(alpha, (2, 2)))
 

@@ -144,8 +144,8 @@ def _infrared(rng: np.random.Generator, pixels: np.ndarray) -> np.ndarray:
     curve = 255 * np.linspace(0, 1, 256) ** rng.uniform(0.5, 1.1)
     lamp = rng.uniform(0.1, 1) * rng.uniform(0.7, 1, (5, 5))
     lamp[1:4, 1:4] = rng.uniform(0.8, 1, (3, 3))
-    lamp = cv2.resize((lamp * 255).astype(np.uint8), grey.shape[::-1])
-    grey = cv2.multiply(cv2.LUT(grey, curve.astype(np.uint8)), lamp, scale=1 / 255)
+    light = cv2.resize((lamp * 255).astype(np.uint8), grey.shape[::-1])
+    grey = cv2.multiply(cv2.LUT(grey, curve.astype(np.uint8)), light, scale=1 / 255)
     return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
 
 

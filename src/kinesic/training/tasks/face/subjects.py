@@ -26,7 +26,7 @@ def of_face(face: LabelledLandmarks) -> Iterator[Subject]:
     if not np.isfinite(face.points[:, :2]).all():
         return
     framing = framing_of_points(face.points[:, :2])
-    fields = {name: face.fields[name] for name in ("signals", "covered") if name in face.fields}
+    fields = {name: value for name, value in face.fields.items() if name in ("signals", "covered")}
     if "angles" in face.fields:
         fields["rotation"] = rotation = from_angles(*face.fields["angles"])
         if rotation[2, 2] < _TURNED_AWAY:
