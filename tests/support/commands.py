@@ -19,8 +19,8 @@ def assert_refused(result, *words):
         assert word in result.stderr
 
 
-def start(*arguments, **options):
-    command = [sys.executable, "-m", "kinesic", *map(str, arguments)]
+def start(*arguments, module="kinesic", **options):
+    command = [sys.executable, "-m", module, *map(str, arguments)]
     return subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options
     )

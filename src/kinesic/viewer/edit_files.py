@@ -1,8 +1,10 @@
 """Where the viewer reads and saves corrections."""
 
+import time
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from kinesic.io.sources import footage_fingerprint
 from kinesic.results.corrections.edit import Edit
@@ -24,25 +26,32 @@ class EditFiles:
         self.target = named or usual_file(recording or source)
 
     def read(self) -> Corrections:
-        if self._named:
-            return Corrections.read(filter(Path.exists, [self._named]), self._recording)
-        files = corrections_files(self._source, self._metadata, self._recording)
-        return Corrections.read(files, self._recording)
+        return Corrections.read(self._files(), self._recording)
 
-    def add(self, edit: Edit) -> None:
+    def stamp(self) -> list[tuple[int, int, int]]:
+        """Changes whenever one of the files does."""
+        return [(s.st_ino, s.st_mtime_ns, s.st_size) for s in map(Path.stat, self._files())]
+
+    def add(self, edit: Edit, known: list[Edit]) -> None:
+        """It comes after the `known` edits, which may be in other files."""
         edits, link = _content(self.target)
-        made = round(max([edit.made, *(earlier.made + 0.001 for earlier in edits)]), 3)
-        edit = replace(edit, recording=self._fingerprint, made=made)
+        edit = replace(edit, recording=self._fingerprint, made=_after([*edits, *known]))
         write_corrections(self.target, [*edits, edit], link)
         self._link_recording()
 
-    def undo(self, edit: Edit) -> None:
-        for file in self.read().edits:
+    def set_undone(self, edit: Edit, undone: bool, known: list[Edit]) -> None:
+        changes: Any = {"undone": undone, "undone_at": _after(known) if undone else 0.0}
+        for file in self._files():
             edits, link = read_corrections(file)
             if any(own.id == edit.id for own in edits):
-                edits = [replace(own, undone=own.undone or own.id == edit.id) for own in edits]
+                edits = [replace(own, **changes) if own.id == edit.id else own for own in edits]
                 write_corrections(file, edits, link)
         self._link_recording()
+
+    def _files(self) -> list[Path]:
+        if self._named:
+            return list(filter(Path.exists, [self._named]))
+        return corrections_files(self._source, self._metadata, self._recording)
 
     @cached_property
     def _fingerprint(self) -> str:
@@ -60,6 +69,11 @@ class EditFiles:
         if not any(map(self.target.samefile, seen)):
             beside = usual_file(self._source)
             write_corrections(beside, _content(beside).edits, self._recording)
+
+
+def _after(edits: list[Edit]) -> float:
+    """Now, or later if the clock has gone back since one of these was made or undone."""
+    return round(max([time.time(), *(max(e.made, e.undone_at) + 0.001 for e in edits)]), 3)
 
 
 def _content(file: Path) -> CorrectionsFile:

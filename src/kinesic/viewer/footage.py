@@ -3,6 +3,7 @@
 A browser plays few formats, and cannot tell which frame it shows. So all decoding is ours.
 """
 
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from kinesic.analysis.loudness import LoudnessThresholds, loudness_of
 from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.core.recording import Frame, Recording, Span
@@ -19,7 +21,7 @@ from kinesic.io.pictures import picture_bytes
 from kinesic.io.sound import read_sound
 
 SOUND_SECONDS = 2
-_LONGEST_SIDE_PIXELS = 1280
+LONGEST_SIDE_PIXELS = 1280
 _KEPT_PIXELS = 10**8
 _DECODE_THROUGH_SECONDS = 3.0
 """Seconds ahead that are quicker to decode through than to start afresh."""
@@ -38,6 +40,8 @@ class Footage:
             lambda: self._stack.enter_context(opener())[0]
         ).result()
         self.times, self.size = times, self.recording.size
+        self._listening = threading.Lock()
+        self._loudness: np.ndarray | None = None
         self._coming: Iterator[Frame[Any]] = iter(())
         self._recent: deque[Frame[Any]] = deque(
             maxlen=int(np.clip(_KEPT_PIXELS / np.prod(self.size), 2, 120))
@@ -46,16 +50,18 @@ class Footage:
             self._thread.submit(self._first_image).result(), "camera", None
         )
 
-    def picture(self, frame_index: int) -> bytes | None:
-        image = self._thread.submit(self._image_at, frame_index).result()
-        if image is None:
+    def image(self, frame_index: int) -> Any:
+        """None if the frame cannot be read."""
+        return self._thread.submit(self._image_at, frame_index).result()
+
+    def picture(self, frame_index: int, is_whole: bool) -> bytes | None:
+        """A large frame is made smaller, unless it `is_whole` for zooming into."""
+        if (image := self.image(frame_index)) is None:
             return None
         if isinstance(image, DepthImage):
             return picture_bytes(image.rgb(), ".jpg", quality=88)
-        width, height = (
-            max(round(side * min(1, _LONGEST_SIDE_PIXELS / max(self.size))), 1)
-            for side in self.size
-        )
+        scale = 1 if is_whole else min(1, LONGEST_SIDE_PIXELS / max(self.size))
+        width, height = (max(round(side * scale), 1) for side in self.size)
         affine = rescaling(self.size[0] / width, self.size[1] / height)
         return picture_bytes(image.crop(affine, (width, height)), ".jpg", quality=88)
 
@@ -64,6 +70,15 @@ class Footage:
             return b""
         samples = read_sound(self.recording.path, origin + piece * SOUND_SECONDS, SOUND_SECONDS)
         return samples.astype("<f4").tobytes()
+
+    def loudness(self) -> np.ndarray:
+        """For each frame, or empty without sound. All the sound is decoded, once."""
+        with self._listening:
+            if self._loudness is None:
+                sounding = None if self.recording.sound_origin is None else self.recording.path
+                loudness = loudness_of(sounding, LoudnessThresholds())
+                self._loudness = loudness.at(self.times) if loudness else np.zeros(0)
+            return self._loudness
 
     def _first_image(self) -> Any:
         return next(filter(None, map(self._image_at, range(min(len(self.times), 30)))), None)

@@ -17,10 +17,11 @@ _DECIMALS: dict[type[Channel], int] = {Rotation: 1, Position: 0}
 
 def describe_channels(tracks: Tracks) -> dict[str, Any]:
     joints: list[str] = []
-    limbs, fine = [], []
-    for skeleton in (
-        channel.skeleton for channel in tracks.channels if isinstance(channel, Points)
-    ):
+    limbs, fine, parts = [], [], []
+    for points, _ in points_among(tracks.series.values()):
+        skeleton = points.skeleton
+        span = {"first": len(joints), "count": len(skeleton.names)}
+        parts.append({"name": points.name, "anchor": points.anchor, **span})
         limbs += [(a + len(joints), b + len(joints)) for a, b in skeleton.drawn_edges]
         fine += [index + len(joints) for index in skeleton.fine]
         joints += skeleton.names
@@ -35,25 +36,46 @@ def describe_channels(tracks: Tracks) -> dict[str, Any]:
             "decimals": 2,
             "doubtful": doubtful_below(channel),
         }
-    points = {"joints": joints, "limbs": limbs, "fine": fine, "doubtful": doubtful_below(BODY)}
-    return points | {"readings": [{"name": name, **style} for name, style in readings.items()]}
+    return {
+        "joints": joints,
+        "limbs": limbs,
+        "fine": fine,
+        "parts": parts,
+        "doubtful": doubtful_below(BODY),
+        "readings": [{"name": name, **style} for name, style in readings.items()],
+    }
 
 
-def row_json(tracks: Tracks, row: int, camera: Camera | None) -> dict[str, Any]:
-    fields: dict[str, Any] = {"xy": [], "confidence": [], "filled": [], "readings": {}}
-    for _, series in points_among(tracks.series.values()):
-        fields["xy"] += _plain(series.values[row, :, :2])
-        fields["confidence"] += _plain(series.confidence[row])
-        fields["filled"] += series.filled[row].tolist()
-    for series in reversed(_other_series(tracks)):
-        (group,), cells = (
-            series.channel.column_groups(),
-            series.channel.to_cells(series.values[[row]]),
-        )
-        numbers = _plain(np.append(cells, series.confidence[row]))
-        fields["readings"] |= zip((*group.values, group.confidence), numbers, strict=True)
-    axes = list(map(_plain, axes_of(tracks, row, camera)))
-    return fields | {"axes": axes, "person": int(tracks.row_person[row])}
+def rows_json(tracks: Tracks, indices: range, camera: Camera | None) -> list[list[dict[str, Any]]]:
+    """For each of these indices of the timeline, its people."""
+    rows = np.arange(*np.searchsorted(tracks.row_frame, [indices.start, indices.stop]))
+    points = [series[rows] for _, series in points_among(tracks.series.values())]
+    xy, confidence = np.empty((len(rows), 0, 2)), np.empty((len(rows), 0))
+    columns = {
+        "xy": _plain(np.hstack([xy, *(own.values[..., :2] for own in points)])),
+        "confidence": _plain(np.hstack([confidence, *(own.confidence for own in points)])),
+        "filled": (np.hstack([confidence, *(own.filled for own in points)]) > 0).tolist(),
+        "person": tracks.row_person[rows].tolist(),
+    }
+    readings = _readings(tracks, rows)
+    has_axes = any(isinstance(channel, Rotation) for channel in tracks.channels)
+    frames: list[list[dict[str, Any]]] = [[] for _ in indices]
+    for at, row in enumerate(rows.tolist()):
+        fields = {name: values[at] for name, values in columns.items()}
+        fields["readings"] = {name: values[at] for name, values in readings.items()}
+        fields["axes"] = list(map(_plain, axes_of(tracks, row, camera))) if has_axes else []
+        frames[tracks.row_frame[row] - indices.start].append(fields)
+    return frames
+
+
+def _readings(tracks: Tracks, rows: np.ndarray) -> dict[str, list[float | None]]:
+    readings: dict[str, list[float | None]] = {}
+    for series in reversed(_other_series(tracks)) if len(rows) else ():
+        (group,) = series.channel.column_groups()
+        cells = series.channel.to_cells(series.values[rows])[:, 0]
+        numbers = _plain(np.vstack([cells.T, series.confidence[rows]]))
+        readings |= zip((*group.values, group.confidence), numbers, strict=True)
+    return readings
 
 
 def _other_series(tracks: Tracks) -> list[Series]:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from kinesic.core.errors import KinesicError
 from kinesic.io.sources import footage_fingerprint, recordings_named_like
-from kinesic.results.corrections.apply import Corrected, TracksT, corrected
-from kinesic.results.corrections.edit import Edit, points_by_name
+from kinesic.results.corrections.apply import Corrected, corrected
+from kinesic.results.corrections.edit import DELETE, Edit, points_by_name
 from kinesic.results.corrections.file import read_corrections
 from kinesic.results.corrections.locate import has_other_times
+from kinesic.results.corrections.rows import TracksT
 
 SUFFIX = ".corrections.json"
+SAVED_WITHOUT = "these tracks were saved without somebody who is no longer deleted: track again"
 
 
 def usual_file(path: Path) -> Path:
@@ -35,6 +37,8 @@ class Outcome(Corrected[TracksT]):
     """Those whose edits were applied."""
     notes: list[str]
     """A line for whatever was not."""
+    edits: list[Edit]
+    """All that were made on this recording, in their order, with the undone ones."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ class Corrections:
 
     def apply(self, tracks: TracksT) -> Outcome[TracksT]:
         if not (any(self.edits.values()) and points_by_name(tracks)):
-            return Outcome(tracks, [], [], [], [])
+            return Outcome(tracks, [], [], [], [], [])
         own, notes = self.own_edits(tracks.metadata.fingerprint)
         for file, edits in own.items():
             if any(has_other_times(tracks, edit) for edit in edits):
@@ -72,8 +76,11 @@ class Corrections:
         for file, edits in own.items():
             left_out = [edit for edit in edits if edit in astray]
             notes += _note(left_out, file, "for a person or point that these tracks lack")
+        record = tracks.metadata.corrections
+        if any(edit.undone and edit.action == DELETE and record.get(edit.id) for edit in merged):
+            notes.append(SAVED_WITHOUT)
         files = [file for file, edits in own.items() if applied.intersection(edits)]
-        return Outcome(result.tracks, result.applied, result.astray, files, notes)
+        return Outcome(result.tracks, result.applied, result.astray, files, notes, merged)
 
     def own_edits(self, fingerprint: str = "") -> tuple[dict[Path, list[Edit]], list[str]]:
         """Those that may have been made on the recording, and notes on the others."""

@@ -1,8 +1,21 @@
 const style = getComputedStyle(document.documentElement);
-export const colour = (name) => style.getPropertyValue(`--${name}`);
+const colours = {};
+export const $ = (id) => document.getElementById(id);
+export const colour = (name) => (colours[name] ??= style.getPropertyValue(`--${name}`));
+export const seen = (point) => point?.[0] != null;
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 export const title = (name) => name[0].toUpperCase() + name.slice(1).replaceAll("_", " ");
 export const sideOf = (name, otherwise) => colour(name.match(/^(left|right)/)?.[0] ?? otherwise);
+
+const MESSAGE_MILLISECONDS = 8000;
+let messageTimer;
+
+/** A line over the picture, for a while. Whether edits are saved is for the header to say. */
+export function tell(text, isError = false) {
+  Object.assign($("message"), { textContent: text, className: isError ? "error" : "", hidden: !text });
+  clearTimeout(messageTimer);
+  messageTimer = setTimeout(() => ($("message").hidden = true), MESSAGE_MILLISECONDS);
+}
 
 /** How many items come before the first for which `isPast` holds. */
 export function bisect(items, isPast) {

@@ -1,8 +1,15 @@
-export async function ask(path, body) {
-  const post = { method: "POST", headers: { "Content-Type": "application/json" } };
-  const response = await fetch(path, body && { ...post, body: JSON.stringify(body) }).catch(() => {
-    throw new Error("kinesic view has stopped. Start it again to go on.");
+/** The server is gone, or does not answer. The header says so, and nothing else need. */
+export class Unreachable extends Error {}
+
+const STOPPED = "kinesic view has stopped. Start it again, and this tab goes on.";
+const ELSEWHERE = "kinesic view now runs at another address. Open the one that it has printed.";
+
+export async function ask(path, body, signal) {
+  const post = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(path, { ...post, signal }).catch((error) => {
+    throw new Unreachable(error.name === "TimeoutError" ? "kinesic view does not answer." : STOPPED);
   });
+  if (response.status === 404) throw new Unreachable(ELSEWHERE);
   if (!response.ok) throw new Error(response.status === 409 ? await response.text() : response.statusText);
   return response;
 }
@@ -28,15 +35,16 @@ export class Cache {
     const { answers, open } = this;
     if (answers.has(key) || open.has(key) || open.size >= 2) return answers.get(key);
     open.add(key);
-    this.load(key).then((answer) => {
+    this.load(key).finally(() => open.delete(key)).then((answer) => {
       answers.set(key, answer);
       if (answers.size > this.size) answers.delete(answers.keys().next().value);
       this.onAnswer();
-    }).finally(() => open.delete(key));
+    });
   }
 
-  clear() {
-    this.answers = new Map();
+  /** Forgets everything, but for these pairs of a key and its answer. */
+  clear(known = []) {
+    this.answers = new Map(known);
     this.open = new Set();
   }
 }
