@@ -62,6 +62,13 @@ def test_noise_in_depth_neither_bends_a_straight_finger_nor_opens_a_fist():
         assert np.abs(fingers - flexion).max() < 180
 
 
+def test_a_last_bone_that_has_shrunk_does_not_decide():
+    points = np.tile(hand_points(handshape("c")), (200, 1, 1))
+    tips = np.array(TIPS[1:])
+    points[:, tips - 1] = np.random.default_rng(0).normal(points[:, tips], 2)
+    np.testing.assert_allclose(shape_of(points, True)[:, 1:5], 95, atol=30)
+
+
 def mirror_image(tracks):
     """As `--mirrored` tracks it: everything keeps its name."""
     flipped = [series.copy() for series in tracks.series.values()]

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinesic.analysis.blockwise import measured_blocks
 from kinesic.analysis.events import Event, clarity
-from kinesic.analysis.excursions import excursions, seconds_of
+from kinesic.analysis.excursions import excursions
 from kinesic.analysis.motion import BodyMotion, Motion
 from kinesic.analysis.windows import bridged, median_of_known
+from kinesic.core.blocks import blocks
 from kinesic.core.hand import BASE, HANDS, KNUCKLES
-from kinesic.core.skeleton import EYES, NOSE, WRISTS, neck_of
+from kinesic.core.skeleton import EYES, NOSE, SHOULDERS, WRISTS
 from kinesic.io.table import Column
 
 _FACE_HALF_WIDTH, _FACE_HALF_HEIGHT = 0.22, 0.29
@@ -76,7 +76,7 @@ def contact_events(motion: Motion, thresholds: ContactThresholds) -> list[Event]
             spans,
             speed=np.nan_to_num(speed),
             confidence=confidence,
-            clarity=clarity(seconds_of(motion, spans), thresholds.least_seconds),
+            clarity=clarity(motion.seconds(spans), thresholds.least_seconds),
             hand=hand,
         )
     return events
@@ -86,9 +86,9 @@ def _distances(body: BodyMotion) -> np.ndarray:
     """(3, frames) of shoulder widths: from each hand to the face, and between the hands."""
     motion, (centre, up) = body.motion, _face_of(body)
     distances = np.empty((3, len(motion.time)), np.float32)
-    both = (measured_blocks(motion, hand.name) for hand in HANDS.values())
-    for (frames, left), (_, right) in zip(*both, strict=True):
-        hands, scale = (_outline(left), _outline(right)), body.scale[frames]
+    for frames in blocks(len(motion.time)):
+        hands = [_outline(motion.measured(hand.name, frames)) for hand in HANDS.values()]
+        scale = body.scale[frames]
         on_face = (np.conj(up[frames]) / scale).astype(np.complex64)
         for row, hand in enumerate(hands):
             distances[row, frames] = _from_ellipse((hand - centre[frames]) * on_face)
@@ -108,8 +108,8 @@ def _outline(hand: np.ndarray) -> np.ndarray:
 
 def _face_of(body: BodyMotion) -> tuple[np.ndarray, np.ndarray]:
     """Its centre in pixels, and its upward direction. Behind a hand, it moves with the neck."""
-    time, neck = body.motion.time, _as_complex(neck_of(body.pixels))
-    nose, eyes = body.pixels[:, NOSE], median_of_known(body.pixels[:, EYES], 1)
+    time, neck = body.motion.time, _as_complex(body.pixels_of(SHOULDERS).mean(axis=1))
+    nose, eyes = body.pixels_of(NOSE), median_of_known(body.pixels_of(EYES), 1)
     centre = _as_complex(nose + _NOSE_TO_CENTRE * np.nan_to_num(eyes - nose))
     from_neck = bridged(time, (centre - neck) / body.scale)
     centre = np.where(np.isnan(centre), neck + from_neck * body.scale, centre)

@@ -27,12 +27,8 @@ def excursions(
     dips = Spans(spans.stops[:-1], spans.starts[1:])
     longest = np.where(dips.count(signal) == 0, _LONGEST_UNSEEN_SECONDS, joined_seconds)
     spans = joined(spans, follows_within(motion, spans, longest))
-    lasts = seconds_of(motion, spans) >= least_seconds - _SLACK_SECONDS
+    lasts = motion.seconds(spans) >= least_seconds - _SLACK_SECONDS
     return spans[lasts & (spans.max(signal) >= reaches)]
-
-
-def seconds_of(motion: Motion, spans: Spans) -> np.ndarray:
-    return motion.ends[spans.stops - 1] - motion.time[spans.starts]
 
 
 def follows_within(motion: Motion, spans: Spans, seconds: float | np.ndarray) -> np.ndarray:

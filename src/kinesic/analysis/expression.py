@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinesic.analysis.events import Event, clarity
-from kinesic.analysis.excursions import excursions, rate_of_change, seconds_of
+from kinesic.analysis.excursions import excursions, rate_of_change
 from kinesic.analysis.motion import Motion
 from kinesic.core.face import EXPRESSION
 from kinesic.io.table import Column
@@ -89,7 +89,7 @@ def blink_events(
 ) -> list[Event]:
     least = thresholds.blink_closure
     spans = excursions(motion, closure, reaches=least, stays=_STAYS_SHARE * least)
-    is_long = seconds_of(motion, spans) > thresholds.long_closure_seconds + 1e-6
+    is_long = motion.seconds(spans) > thresholds.long_closure_seconds + 1e-6
     return motion.events(
         "blinks",
         np.where(is_long, LONG_CLOSURE, BLINK),

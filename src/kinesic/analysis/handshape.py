@@ -1,11 +1,12 @@
 """The shape and the orientation of a hand, from its 21 points in three dimensions."""
 
-from functools import partial
+from collections.abc import Callable
 
 import numpy as np
 
-from kinesic.analysis.blockwise import derived
+from kinesic.analysis.flexion import flexion_of
 from kinesic.analysis.motion import Motion
+from kinesic.core.blocks import blocks
 from kinesic.core.channels import BODY
 from kinesic.core.hand import BASE, CHAINS, FINGERS, HANDS, KNUCKLES, TIPS
 from kinesic.core.skeleton import EYES
@@ -15,8 +16,6 @@ SHAPE = (*(f"{finger}_flexion" for finger in FINGERS), "spread", "thumb_index_ga
 """What `shape_of` gives: degrees, and the gap in palm lengths."""
 _DIRECTIONS = np.array(["right", "left", "up", "down", "forward", "back", ""], object)
 """For each axis, backwards and forwards along it, as said by somebody who faces the camera."""
-_FLEXION_RANGE = np.radians([-45, 300])
-"""What a finger can do."""
 _STRAIGHT_AHEAD_WEIGHT = 0.02
 """In squared palm lengths. A finger that stands on the palm has no direction of its own."""
 _MOST_VOTERS, _FACING_WEIGHT = 3000, 0.15
@@ -28,7 +27,7 @@ def shape_of(points: np.ndarray, is_right: bool) -> np.ndarray:
     across, along, out = np.diff(local[:, CHAINS[1:, 1:]], axis=2)
     heading = _heading(across, along)
     ahead = along * np.cos(heading)[:, None] + across * np.sin(heading)[:, None]
-    flexion = _flexion(ahead, out)
+    flexion = flexion_of(ahead + 1j * out)
     metacarpal, _, last = np.diff(local[:, CHAINS[0, 1:]], axis=1).swapaxes(0, 1)
     thumb = np.arccos(_dot(_unit(metacarpal), _unit(last)).clip(-1, 1))
     gap = np.linalg.norm(local[:, TIPS[0]] - local[:, TIPS[1]], axis=0)
@@ -66,18 +65,6 @@ def _heading(across: np.ndarray, along: np.ndarray) -> np.ndarray:
     """Radians towards the thumb of the line that each finger's bones lie on, seen from the palm."""
     lengthwise = (along**2 - across**2).sum(axis=1) + _STRAIGHT_AHEAD_WEIGHT
     return np.arctan2(2 * (along * across).sum(axis=1), lengthwise) / 2
-
-
-def _flexion(ahead: np.ndarray, out: np.ndarray) -> np.ndarray:
-    """The sum of each finger's three joint angles, which is how far its last bone has turned.
-
-    Unlike a sum of the angles between bones, this is not inflated by noise. How far the finger
-    reaches tells a fist from a finger that is bent backwards.
-    """
-    turned = np.arctan2(out[:, -1], ahead[:, -1])
-    expected = np.pi * (1 - ahead.sum(axis=1) / np.hypot(ahead, out).sum(axis=1).clip(1e-6))
-    whole_turns = np.round((expected.clip(max=1.25 * np.pi) - turned) / (2 * np.pi))
-    return (turned + 2 * np.pi * whole_turns).clip(*_FLEXION_RANGE.tolist())
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
@@ -123,15 +110,18 @@ def _mean_of_known(values: np.ndarray) -> float:
     return float(np.nansum(values) / max(np.isfinite(values).sum(), 1))
 
 
+def _in_each_frame(
+    motion: Motion, side: str, is_mirrored: bool, measure: Callable[[np.ndarray, bool], np.ndarray]
+) -> np.ndarray:
+    points = (motion.measured(HANDS[side].name, block) for block in blocks(len(motion.time)))
+    is_right = (side == "right") != is_mirrored
+    return np.concatenate([measure(part, is_right).astype(np.float32) for part in points])
+
+
 def hand_shapes(motion: Motion) -> dict[str, np.ndarray]:
     """By side, (frames, len(SHAPE))."""
-    is_mirrored = is_mirror_image(motion)
-    return {
-        side: derived(
-            motion, HANDS[side].name, partial(shape_of, is_right=(side == "right") != is_mirrored)
-        )
-        for side in sides_in_depth(motion)
-    }
+    is_mirrored, sides = is_mirror_image(motion), sides_in_depth(motion)
+    return {side: _in_each_frame(motion, side, is_mirrored, shape_of) for side in sides}
 
 
 def handshape_columns(motion: Motion) -> list[Column]:
@@ -140,8 +130,7 @@ def handshape_columns(motion: Motion) -> list[Column]:
     for side, shape in hand_shapes(motion).items():
         for name, values in zip(SHAPE, shape.T, strict=True):
             columns.append(Column(f"{side}_{name}", values, 3 if name == SHAPE[-1] else 1))
-        work = partial(orientation_of, is_right=(side == "right") != is_mirrored)
-        vectors = derived(motion, HANDS[side].name, work)
+        vectors = _in_each_frame(motion, side, is_mirrored, orientation_of)
         vectors[..., 0] *= -1 if is_mirrored else 1
         for name, vector in zip(("palm", "fingers"), vectors.swapaxes(0, 1), strict=True):
             components = zip("xyz", vector.T, strict=True)

@@ -12,7 +12,6 @@ from kinesic.analysis.excursions import (
     groups,
     joined,
     rate_of_change,
-    seconds_of,
 )
 from kinesic.analysis.motion import BodyMotion, Motion
 from kinesic.analysis.spans import Spans
@@ -94,7 +93,7 @@ def _turn_of_nose(body: BodyMotion) -> _Turn:
     # While the camera carries everything along, only the shoulders tell, and less exactly.
     is_carried = _is_carried(motion, lesser(absolute, absolute - relative))
     velocity[is_carried] = relative[is_carried]
-    velocity[is_carried & np.isnan(body.pixels[:, SHOULDERS, 0]).any(axis=1)] = np.nan
+    velocity[is_carried & np.isnan(body.pixels_of(SHOULDERS)[..., 0]).any(axis=1)] = np.nan
     factor = np.where(is_carried, _CARRIED_STROKE_FACTOR, 1)
     return _Turn(_DEGREES_A_WIDTH * velocity, factor, motion.confidence(BODY.name, NOSE))
 
@@ -117,7 +116,7 @@ def _to_and_fro(
     degrees = strokes.sum(travel[:, gesture.axis])
     size = np.abs(degrees) / turn.stroke_factor[strokes.starts]
     kept = size >= thresholds.least_stroke_degrees
-    kept &= seconds_of(motion, strokes) <= thresholds.longest_stroke_seconds
+    kept &= motion.seconds(strokes) <= thresholds.longest_stroke_seconds
     strokes, degrees, size = strokes[kept], degrees[kept], size[kept]
 
     goes_on = follows_within(motion, strokes, thresholds.longest_pause_seconds)
@@ -146,7 +145,7 @@ def _tilts(
     tilt = lesser(roll, slope)
     if motion.body:
         # The shoulders come along if the trunk leans or the camera rolls.
-        x, y = np.subtract(*motion.body.pixels[:, SHOULDERS].swapaxes(0, 1)).T
+        x, y = np.subtract(*motion.body.pixels_of(SHOULDERS).swapaxes(0, 1)).T
         lean = _from_usual(np.degrees(np.arctan2(y * np.sign(x), np.abs(x))))
         tilt = lesser(tilt, tilt - np.where(np.abs(x) > motion.body.scale / 2, lean, 0))
     least, events = thresholds.least_tilt_degrees, []
