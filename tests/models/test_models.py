@@ -11,7 +11,7 @@ from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.recipe import Recipe
 
 RECIPES = Path(__file__).parents[2] / "recipes"
-TASKS = ["body-finder", "body-verifier", "body-pose", "head-finder", "head-pose"]
+TASKS = ["face-finder", "body-finder", "body-verifier", "body-pose", "head-finder", "head-pose"]
 WATCH_IMPORTS = """
 import os, sys
 
