@@ -26,4 +26,5 @@ def test_statistics_are_those_of_each_slice_alone(values, ends):
         run.start + np.nanargmax(values[run]) if is_known else -1
         for run, is_known in zip(slices, known, strict=True)
     ]
+    assert set(np.flatnonzero(spans.mask(12))) == {at for a, b in ends for at in range(a, b)}
     assert [run for batch in spans.batches(5) for run in spans[batch].slices()] == slices

@@ -3,6 +3,7 @@
 import functools
 import math
 
+import cv2
 import numpy as np
 
 from kinesic.analysis.spans import Spans
@@ -34,7 +35,7 @@ def derivatives(sampling: Sampling, values: np.ndarray, orders: int) -> np.ndarr
 
     They are NaN where a run is too short.
     """
-    time, axes = sampling.time, np.ascontiguousarray(values.T, float)
+    time, axes = sampling.time, np.ascontiguousarray(values.T, np.result_type(values, np.float32))
     rates = np.full((orders, *axes.shape), np.nan, np.float32)
     runs = Spans.of_runs(np.isfinite(axes).all(axis=0), sampling.breaks)
     seconds = time[runs.stops - 1] - time[runs.starts]
@@ -47,22 +48,22 @@ def derivatives(sampling: Sampling, values: np.ndarray, orders: int) -> np.ndarr
     kernels = [_kernel(order, sampling.step) for order in range(1, orders + 1)]
     reach, steps = len(kernels[-1]) // 2, seconds / (counts - 1)
     stops = np.cumsum(counts + 2 * reach) - reach
-    grid, lines = Spans(stops - counts, stops), np.empty((len(axes), stops[-1] + reach))
-    times = time[runs.frames]
-    grid_times = times
+    grid, lines = Spans(stops - counts, stops), np.empty((len(axes), stops[-1] + reach), axes.dtype)
+    in_run, on_grid = runs.mask(len(time)), grid.mask(lines.shape[1])
     if not sampling.is_even:
         along = (grid.frames - grid.repeated(grid.starts)) * grid.repeated(steps)
-        grid_times = grid.repeated(time[runs.starts]) + along
+        times, grid_times = time[in_run], grid.repeated(time[runs.starts]) + along
     for axis, line in zip(axes, lines, strict=True):
-        moved = axis[runs.frames] - runs.repeated(axis[runs.starts])
-        line[grid.frames] = moved if sampling.is_even else np.interp(grid_times, times, moved)
+        moved = axis[in_run] - runs.repeated(axis[runs.starts])
+        line[on_grid] = moved if sampling.is_even else np.interp(grid_times, times, moved)
     _reflect(lines, grid, reach)
     for order, kernel in enumerate(kernels, 1):
-        per_second = runs.repeated(np.where(runs.lengths >= order + 2, steps**-order, np.nan))
-        for rate, line in zip(rates[order - 1], lines, strict=True):
-            fitted = np.correlate(line, kernel, "same")[grid.frames]
+        per_second = np.where(runs.lengths >= order + 2, steps**-order, np.nan).astype(np.float32)
+        per_second = runs.repeated(per_second)
+        for rate, line in zip(rates[order - 1], cv2.filter2D(lines, -1, kernel[None]), strict=True):
+            fitted = line[on_grid]
             fitted = fitted if sampling.is_even else np.interp(times, grid_times, fitted)
-            rate[runs.frames] = fitted * per_second
+            rate[in_run] = fitted * per_second
     return rates.transpose(0, 2, 1)
 
 

@@ -107,7 +107,7 @@ class Motion:
         """A channel's values, or those of some of its points, without any that were filled in."""
         whole, rows = self.tracks.series[name], self._rows[frames]
         values = _taken(whole.values, rows, points)
-        values[_taken(whole.filled, rows, points)] = values[rows < 0] = np.nan
+        values[np.nonzero(_taken(whole.filled, rows, points))] = values[rows < 0] = np.nan
         return values
 
     def is_given(self, name: str, frames: Frames, point: int) -> np.ndarray:
@@ -269,7 +269,7 @@ class BodyMotion:
     def pixels_of(self, joints: Any = _ALL, frames: Frames = _ALL) -> np.ndarray:
         """A copy of one joint, a list of them or all, without what was filled in or jumped."""
         pixels = self.motion.measured(BODY.name, frames, joints)
-        pixels[self.jumps[frames][:, joints]] = np.nan
+        pixels[np.nonzero(self.jumps[frames][:, joints])] = np.nan
         return pixels
 
     @property

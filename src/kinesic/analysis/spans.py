@@ -70,10 +70,10 @@ class Spans:
 
     def mask(self, count: int) -> np.ndarray:
         """For each of `count` frames, whether it is in a span."""
-        edges = np.zeros(count + 1, np.int32)
-        np.add.at(edges, self.starts, 1)
-        np.subtract.at(edges, self.stops, 1)
-        return np.cumsum(edges[:-1], dtype=np.int32) > 0
+        order = np.argsort(self.starts, kind="stable")
+        edges = np.column_stack([self.starts[order], self.stops[order]]).ravel()
+        lengths = np.diff(np.maximum.accumulate(np.concatenate([[0], edges, [count]])))
+        return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths)
 
     def around(self, inner: "Spans") -> "Spans":
         """For each of `inner`, the one of these ordered spans that it begins in."""
