@@ -18,7 +18,7 @@ from kinesic.io.table import Column
 _HEAD_TIERS, _UNMEASURED_TIERS = ("nods", "shakes", "tilts"), ("rest", "doubtful")
 _FIRST_MEASURES = ("peak_speed", "size", "path_length", "sub_movements", "symmetry", "zone")
 """These follow the times, where the first release had them."""
-_BATCH_FRAMES = 131_072
+_BATCH_FRAMES = 65_536
 UNITS = {
     **dict.fromkeys(("start", "end", "duration", "peak_time", "hold_time", "loudness_lag"), "s"),
     **dict.fromkeys(("size", "path_length", "height", "distance"), "shoulder widths"),

@@ -1,6 +1,7 @@
 """All that is found in one person's motion: events, and curves over their frames."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from kinesic.analysis.nods import nod_events, nod_tiers
 from kinesic.analysis.thresholds import DEFAULTS, Thresholds
 from kinesic.core.skeleton import NOSE
 from kinesic.io.table import Column
+from kinesic.results.tracks import Tracks
 
 
 class Speed(NamedTuple):
@@ -30,8 +32,15 @@ class Speed(NamedTuple):
 class Analysis:
     """Each thing is worked out when it is first asked for."""
 
-    def __init__(self, motion: Motion, thresholds: Thresholds = DEFAULTS) -> None:
-        self.motion, self.thresholds = motion, thresholds
+    def __init__(
+        self, motion: Motion | Callable[[], Motion], thresholds: Thresholds = DEFAULTS
+    ) -> None:
+        self._make_motion = (lambda: motion) if isinstance(motion, Motion) else motion
+        self.thresholds = thresholds
+
+    @cached_property
+    def motion(self) -> Motion:
+        return self._make_motion()
 
     @cached_property
     def hands(self) -> list[Hand]:
@@ -57,21 +66,31 @@ class Analysis:
         """In the order in which they begin."""
         motion, thresholds = self.motion, self.thresholds
         events = nod_events(motion, thresholds.nods)
-        if self.hands:
+        speeds = [speed.values for speed in self.speeds.values()]
+        if motion.body:
+            motion.body.forget(NOSE)
             gestures = gesture_events(self.hands, self.excursions, thresholds.gestures)
             events = gestures + hand_events(self.hands, thresholds.movements) + events
         events += handshape_events(motion, thresholds.handshape)
         events += contact_events(motion, thresholds.contact)
         events += expression_events(motion, thresholds.expression)
-        speeds = [hand.wrist.speed for hand in self.hands] or [self.speeds["head"].values] * 2
-        events += doubt_events(motion, np.fmax(*speeds))
+        events += doubt_events(motion, np.fmax(*speeds[:2]) if motion.body else speeds[0])
         return sorted(events, key=attrgetter("start"))
 
-    def forget(self) -> None:
-        """Free all that the table of frames does not need."""
+    def forget(self, motion_too: bool = False) -> None:
+        """Free all that the table of frames does not need, and perhaps what it can make again."""
         for name in ("hands", "excursions", "speeds"):
             vars(self).pop(name, None)
         self.motion.forget()
+        if motion_too:
+            # The body refers back to its motion, which would keep both until a collection.
+            vars(vars(self).pop("motion")).pop("body")
+
+
+def analyses_of(tracks: Tracks, thresholds: Thresholds = DEFAULTS) -> list[Analysis]:
+    """One for each person. None takes memory until it is used."""
+    people = tracks.people.tolist()
+    return [Analysis(partial(Motion, tracks, person), thresholds) for person in people]
 
 
 def events_of(motion: Motion, thresholds: Thresholds = DEFAULTS) -> list[Event]:

@@ -38,31 +38,38 @@ class Motion:
     """
 
     def __init__(self, tracks: Tracks, person: int) -> None:
-        self.tracks, self.person, rows = tracks, person, tracks.rows_of(person)
+        self.tracks, self.person = tracks, person
+        rows = tracks.rows_of(person).astype(np.int32)
         if tracks.files is not None:
             raise KinesicError("unrelated pictures have no motion: track without --stills")
         self.frames = tracks.row_frame[rows].astype(np.int32)
         """For each of the person's rows, its index in the tracks' timeline."""
         usual = 1 / tracks.timeline.rate
-        kept, filmed = true_frames(tracks.time[self.frames], self._is_same(rows, usual), usual)
-        absences = self.frames[:-1][np.diff(self.frames) > 1] + 1
-        self._index = np.sort(np.append(self.frames[kept], absences), kind="stable")
-        present = np.searchsorted(self._index, self.frames[kept])
-        self._rows = np.full(len(self._index), -1, np.int32)
-        self._rows[present] = rows[kept]
-        self.time, self.shot = tracks.time[self._index], tracks.shot[self._index].astype(np.int32)
-        self.filmed = self.time
-        """When each frame was taken, which is up to half a stored frame from `time`."""
-        if (filmed != self.time[present]).any():
-            self.filmed = self.time.copy()
-            self.filmed[present] = filmed
+        self._index, self._rows, self.filmed = self._true_frames(rows, usual)
+        """`filmed` is when each frame was taken, which is up to half a stored frame from `time`."""
+        self.shot = tracks.shot[self._index].astype(np.int32)
+        self.time = tracks.time[self._index]
+        if np.array_equal(self.time, self.filmed):
+            self.filmed = self.time
         last_shown = tracks.time[np.append(self._index[1:] - 1, self.frames[-1])]
-        following = np.append(self.time[1:], last_shown[-1] + usual)
-        gaps = _is_gap(following - last_shown, usual)
-        self.ends = np.where(gaps, last_shown + usual, following)
+        self.ends = np.append(self.time[1:], last_shown[-1] + usual)
         """When each frame stops being shown."""
+        gaps = _is_gap(self.ends - last_shown, usual)
+        self.ends[gaps] = last_shown[gaps] + usual
         self.breaks = np.append(True, gaps[:-1] | (np.diff(self.shot) != 0))
         """True at each frame that follows a gap or a cut."""
+
+    def _true_frames(self, rows: np.ndarray, usual: float) -> tuple[np.ndarray, ...]:
+        """For each: its index in the timeline, its row or -1 in an absence, and its true time."""
+        time, is_same = self.tracks.time, self._is_same(rows, usual)
+        kept, filmed = true_frames(time[self.frames], is_same, usual)
+        index, absences = self.frames[kept], self.frames[:-1][np.diff(self.frames) > 1] + 1
+        places = np.searchsorted(index, absences)
+        return (
+            np.insert(index, places, absences),
+            np.insert(rows[kept], places, -1),
+            np.insert(filmed, places, time[absences]),
+        )
 
     def _is_same(self, rows: np.ndarray, usual: float) -> np.ndarray:
         """Whether each row goes on from the one before with exactly its values."""
@@ -298,9 +305,10 @@ class BodyMotion:
             self._joints[index] = JointMotion(self, index, position, self.motion.rates(position)[0])
         return self._joints[index]
 
-    def forget(self) -> None:
-        """Free the joints' motions."""
-        self._joints.clear()
+    def forget(self, *joints: int) -> None:
+        """Free these joints' motions, or those of all."""
+        for joint in joints or list(self._joints):
+            self._joints.pop(joint, None)
 
 
 def motions_in(tracks: Tracks) -> list[Motion]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
+from xml.sax.saxutils import escape
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from kinesic.annotations import links, time_series
 from kinesic.annotations.links import FILE, MEDIA
 from kinesic.annotations.preferences import new_preferences, show_curves
 from kinesic.annotations.tiers import Curve, Tier
+from kinesic.annotations.xml_writer import XmlWriter
 from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_output
 
@@ -76,7 +78,7 @@ def write_project(
     moved = links.relink(targets, path.parent)
     for root in (header, configuration):
         links.follow_moves(root, moved)
-    _add_tiers(document, annotations.tiers, origin / 1000)
+    _add_tiers(document, annotations.tiers, origin / 1000, writer := XmlWriter())
     files = [path, *companions(path, into)]
     table = links.new_link(FILE, files[1], path.parent, "text/plain")
     _insert_after(
@@ -85,10 +87,10 @@ def write_project(
     _add_curves(configuration, preferences, links.url_in(table), annotations.curves)
     with ExitStack() as stack:
         partials = [stack.enter_context(atomic_output(file, overwrite, inputs)) for file in files]
-        _write_xml(partials[0], document)
+        writer.write(partials[0], document)
         time_series.write_curves(partials[1], annotations.time - origin / 1000, annotations.curves)
-        _write_xml(partials[2], configuration)
-        _write_xml(partials[3], preferences)
+        writer.write(partials[2], configuration)
+        writer.write(partials[3], preferences)
         if into and partials[4:]:
             shutil.copyfile(into.with_suffix(_COMMENTS), partials[4])
 
@@ -110,14 +112,6 @@ def _read_xml(path: Path) -> Element:
         return ElementTree.parse(path, ElementTree.XMLParser(target=builder)).getroot()
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise KinesicError(f"{path} is not well-formed XML: {error}") from error
-
-
-def _write_xml(path: Path, root: Element) -> None:
-    ElementTree.indent(root, "    ")
-    # A bare carriage return in a value would be read back as a line feed.
-    path.write_bytes(
-        ElementTree.tostring(root, "UTF-8", xml_declaration=True).replace(b"\r", b"&#13;")
-    )
 
 
 def _new_document() -> Element:
@@ -175,58 +169,71 @@ def _add_curves(
     )
 
 
-def _add_tiers(document: Element, tiers: Sequence[Tier], origin: float) -> None:
+def _add_tiers(document: Element, tiers: Sequence[Tier], origin: float, writer: XmlWriter) -> None:
     if (order := document.find("TIME_ORDER")) is None:
         _insert_after(document, ("HEADER",), [order := Element("TIME_ORDER")])
-    slots, numbers = (
-        _unused(document, "TIME_SLOT_ID", "ts"),
-        _unused(document, "ANNOTATION_ID", "a"),
-    )
+    first_slot = 1 + _highest(document, "TIME_SLOT_ID", "ts")
+    first_number = 1 + _highest(document, "ANNOTATION_ID", "a")
     taken = {tier.get("TIER_ID") for tier in document.iterfind("TIER")}
     kind = _free(_TYPE, {t.get("LINGUISTIC_TYPE_ID") for t in document.iterfind("LINGUISTIC_TYPE")})
-    added, times, last = [], [], ""
+    added, times = [], list[int]()
     for tier in tiers:
         added.append(Element("TIER", ANNOTATOR=_TYPE, LINGUISTIC_TYPE_REF=kind))
         added[-1].attrib |= {
             "PARTICIPANT": f"person{tier.person}",
             "TIER_ID": _free(tier.title, taken),
         }
-        for start, end, label in tier.milliseconds(origin):
-            first, second, last = next(slots), next(slots), next(numbers)
-            times += [(start, first), (end, second)]
-            fields = {"ANNOTATION_ID": last, "TIME_SLOT_REF1": first, "TIME_SLOT_REF2": second}
-            annotation = SubElement(
-                SubElement(added[-1], "ANNOTATION"), "ALIGNABLE_ANNOTATION", fields
-            )
-            SubElement(annotation, "ANNOTATION_VALUE").text = label
-    order[:] = _merged(list(order), sorted(times, key=lambda time: -time[0]))
+        if spans := tier.milliseconds(origin):
+            labels = [label for _, _, label in spans]
+            lines = _annotations(labels, first_number + len(times) // 2, first_slot + len(times))
+            added[-1].append(writer.stand_in(lines))
+            times += (time for span in spans for time in span[:2])
+    order[:] = _merged(list(order), np.array(times, int), first_slot, writer)
     own_type = Element("LINGUISTIC_TYPE", GRAPHIC_REFERENCES="false", LINGUISTIC_TYPE_ID=kind)
     own_type.set("TIME_ALIGNABLE", "true")
     _insert_after(document, ("TIME_ORDER", "TIER"), added)
     _insert_after(document, ("TIME_ORDER", "TIER", own_type.tag), [own_type])
+    last = first_number + len(times) // 2 - 1
     for counter in document.iterfind("HEADER/PROPERTY[@NAME='lastUsedAnnotationId']"):
-        if last and not (
-            (counter.text or "").isdecimal() and int(counter.text or 0) > int(last[1:])
-        ):
-            counter.text = last[1:]
+        if times and not ((counter.text or "").isdecimal() and int(counter.text or 0) > last):
+            counter.text = str(last)
 
 
-def _merged(slots: list[Element], latest_first: list[tuple[int, str]]) -> Iterator[Element]:
+def _annotations(labels: list[str], first_number: int, first_slot: int) -> Iterator[str]:
+    for index, label in enumerate(labels):
+        slot = first_slot + 2 * index
+        yield "<ANNOTATION>"
+        yield (
+            f'    <ALIGNABLE_ANNOTATION ANNOTATION_ID="a{first_number + index}" '
+            f'TIME_SLOT_REF1="ts{slot}" TIME_SLOT_REF2="ts{slot + 1}">'
+        )
+        yield f"        <ANNOTATION_VALUE>{escape(label)}</ANNOTATION_VALUE>"
+        yield "    </ALIGNABLE_ANNOTATION>"
+        yield "</ANNOTATION>"
+
+
+def _merged(
+    slots: list[Element], times: np.ndarray, first_slot: int, writer: XmlWriter
+) -> Iterator[Element]:
     """Ours go in by time. The project's own keep their order, which places its unaligned slots."""
+    by_time, done = np.argsort(times, kind="stable"), 0
+    ordered = times[by_time]
     for slot in [*slots, None]:
         value = "" if slot is None else slot.get("TIME_VALUE", "")
-        until = np.inf if slot is None else int(value) if value.isdecimal() else 0
-        while latest_first and latest_first[-1][0] < until:
-            time, name = latest_first.pop()
-            yield Element("TIME_SLOT", TIME_SLOT_ID=name, TIME_VALUE=str(time))
+        until = int(value[:18]) if value.isdecimal() else 0
+        if (due := len(times) if slot is None else int(ordered.searchsorted(until))) > done:
+            yield writer.stand_in(
+                f'<TIME_SLOT TIME_SLOT_ID="ts{first_slot + index}" TIME_VALUE="{times[index]}" />'
+                for index in by_time[done:due]
+            )
+            done = due
         if slot is not None:
             yield slot
 
 
-def _unused(document: Element, key: str, prefix: str) -> Iterator[str]:
+def _highest(document: Element, key: str, prefix: str) -> int:
     used = (re.fullmatch(rf"{prefix}(\d{{1,15}})", e.get(key, "")) for e in document.iter())
-    highest = max((int(match[1]) for match in used if match), default=0)
-    return (f"{prefix}{number}" for number in itertools.count(highest + 1))
+    return max((int(match[1]) for match in used if match), default=0)
 
 
 def _free(name: str, taken: set[str | None]) -> str:

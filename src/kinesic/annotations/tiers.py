@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -105,24 +105,18 @@ def loudness_curve(loudness: Loudness, tracks: Tracks) -> Curve:
     return Curve("", "loudness", "of the loud passages", frames, loudness.at(tracks.time))
 
 
-class SlotCurves:
+def curves_in_slots(tracks: Tracks, people: Mapping[int, Sequence[Curve]]) -> list[Curve]:
     """Everybody's curves, with those of a crowd joined into as many as are in view at once."""
-
-    def __init__(self, tracks: Tracks) -> None:
-        self._tracks = tracks
-        self._by_row: dict[tuple[str, str], np.ndarray] = defaultdict(
-            lambda: np.empty(len(tracks.row_frame), np.float32)
-        )
-
-    def add(self, person: int, curves: Sequence[Curve]) -> None:
-        rows = self._tracks.rows_of(person)
+    slots = slots_for(tracks)
+    if slots.names == [f"person{person}" for person in people]:
+        return [curve for curves in people.values() for curve in curves]
+    by_row: dict[tuple[str, str], np.ndarray] = defaultdict(lambda: np.empty(len(tracks.row_frame)))
+    for person, curves in people.items():
         for curve in curves:
-            self._by_row[curve.name, curve.unit][rows] = curve.values
-
-    def joined(self) -> list[Curve]:
-        slots, curves = slots_for(self._tracks), []
-        for slot, owner in enumerate(slots.names):
-            rows = np.flatnonzero(slots.of_row == slot)
-            frames = self._tracks.row_frame[rows]
-            curves += [Curve(owner, *kind, frames, own[rows]) for kind, own in self._by_row.items()]
-        return curves
+            by_row[curve.name, curve.unit][tracks.rows_of(person)] = curve.values
+    joined = []
+    for slot, owner in enumerate(slots.names):
+        rows = np.flatnonzero(slots.of_row == slot)
+        frames = tracks.row_frame[rows]
+        joined += [Curve(owner, *kind, frames, values[rows]) for kind, values in by_row.items()]
+    return joined

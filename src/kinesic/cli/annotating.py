@@ -7,14 +7,13 @@ from pathlib import Path
 
 from kinesic.analysis.event_table import event_columns
 from kinesic.analysis.loudness import loudness_of
-from kinesic.analysis.measures import Analysis
-from kinesic.analysis.motion import Motion
+from kinesic.analysis.measures import analyses_of
 from kinesic.analysis.thresholds import Thresholds
 from kinesic.analysis.zones import Zones
 from kinesic.annotations import elan
 from kinesic.annotations.clock import media_offset_of
 from kinesic.annotations.textgrid import write_textgrid
-from kinesic.annotations.tiers import SlotCurves, Tier, curves_of, loudness_curve, tiers_in
+from kinesic.annotations.tiers import Tier, curves_in_slots, curves_of, loudness_curve, tiers_in
 from kinesic.cli.inputs import Input
 from kinesic.core.errors import KinesicError
 from kinesic.io.atomic import atomic_output, check_output
@@ -48,17 +47,18 @@ class Annotator:
         if into and given.recording is None and not given.is_depth:
             video = elan.linked_video(into, stated)
             offset = offset or (media_offset_of(video) if video else 0)
-        tiers, curves, end = list[Tier](), SlotCurves(tracks), 0.0
-        for person in tracks.people.tolist():
-            analysis = Analysis(Motion(tracks, person), self.thresholds)
+        tiers, curves, end = list[Tier](), {}, 0.0
+        for analysis in analyses_of(tracks, self.thresholds):
             tiers += [tier.later_by(offset) for tier in tiers_in(analysis, self.zones)]
-            curves.add(person, curves_of(analysis) if projects else [])
+            curves[analysis.motion.person] = curves_of(analysis) if projects else []
             end = max(end, analysis.motion.ends[-1] + offset)
-            analysis.forget()
-            del analysis
+            analysis.forget(motion_too=True)
         sound = video if projects and self.reads_sound else None
         loudness = loudness_of(sound, self.thresholds.loudness)
-        shown = [*curves.joined(), *([loudness_curve(loudness, tracks)] if loudness else [])]
+        shown = [
+            *curves_in_slots(tracks, curves),
+            *([loudness_curve(loudness, tracks)] if loudness else []),
+        ]
         for path in projects:
             content = elan.Annotations(tiers, tracks.time + offset, shown)
             elan.write_project(path, content, video, stated, into, self.overwrite, given.files)

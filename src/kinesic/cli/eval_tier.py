@@ -9,8 +9,7 @@ import numpy as np
 from kinesic.analysis.attention import ATTENTION_TIERS
 from kinesic.analysis.gestures import GESTURES
 from kinesic.analysis.hands import HAND_TIERS
-from kinesic.analysis.measures import Analysis
-from kinesic.analysis.motion import motions_in
+from kinesic.analysis.measures import analyses_of
 from kinesic.analysis.thresholds import Thresholds
 from kinesic.annotations.coding import OwnTier
 from kinesic.annotations.own_events import times_of
@@ -49,7 +48,7 @@ def evaluate_tier(arguments: Mapping[str, Any]) -> None:
         )
         labels_seen.update(annotation.label for annotation in tier.annotations)
         tier = _with_labels(tier, labels)
-        analyses = [Analysis(motion, thresholds) for motion in motions_in(given.tracks)]
+        analyses = analyses_of(given.tracks, thresholds)
         analysis, time = person_of(tier, analyses, given), given.tracks.time
         ours = {own.name: own.events for own in tiers_in(analysis, None)}
         for name in (name for name, _, _ in against if name not in ours):

@@ -126,8 +126,7 @@ class Input:
     def as_tracked(self) -> Tracks:
         """Without corrections."""
         if self.is_saved:
-            tracks = self._read()
-            return tracks if self.person is None else tracks.person(self.person)
+            return self._read()
         job, began = self.job_for(self.source, self.fps), time.perf_counter()
         with job.open() as recordings, progress_bar("Tracking") as progress:
             tracks = job.track(recordings, progress)
@@ -155,12 +154,14 @@ class Input:
             corrections = Corrections.read(self.corrections_files, self.recording)
         outcome = corrections.apply(self.as_tracked)
         tell_of_corrections(outcome)
-        tracks = self._with_parts(outcome.tracks) if self.is_saved else outcome.tracks
+        tracks = self._as_asked(outcome.tracks) if self.is_saved else outcome.tracks
         if self.recording:
             return tracks.with_metadata(source=str(self.recording.absolute()))
         return tracks
 
-    def _with_parts(self, saved: Tracks) -> Tracks:
+    def _as_asked(self, saved: Tracks) -> Tracks:
+        """Corrections may renumber people, so the person is chosen after them."""
+        saved = saved if self.person is None else saved.person(self.person)
         if not missing_parts(self.parts, saved.channels):
             return saved
         if self.recording is None:

@@ -60,8 +60,7 @@ def command(
     """Measure speed, size and more, for each frame and for each event or annotation of yours."""
     from kinesic.analysis.frame_table import frame_blocks
     from kinesic.analysis.loudness import loudness_of
-    from kinesic.analysis.measures import Analysis
-    from kinesic.analysis.motion import motions_in
+    from kinesic.analysis.measures import analyses_of
     from kinesic.cli.analysing import ThresholdsRecord, own_tiers
     from kinesic.cli.study import Study
     from kinesic.io.growing_table import growing_table
@@ -83,7 +82,7 @@ def command(
 
     def measure(member: "Member", given: "Input") -> None:
         tiers = own_tiers(given, coded.get(member, []), tier or []) if is_own else None
-        analyses = [Analysis(motion, record.thresholds) for motion in motions_in(given.tracks)]
+        analyses = analyses_of(given.tracks, record.thresholds)
         loudness = loudness_of(given.footage if sound else None, record.thresholds.loudness)
         with ExitStack() as attempt:
             for table in tables:
@@ -110,7 +109,7 @@ def _our_events(
 
     for analysis in analyses:
         yield from event_blocks(analysis, analysis.events(), loudness)
-        analysis.forget()
+        analysis.forget(motion_too=analysis is not analyses[-1])
 
 
 def _annotations(
