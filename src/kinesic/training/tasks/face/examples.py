@@ -18,7 +18,7 @@ from kinesic.training.tasks.parts.augment import cut, in_crop, jittered, spoilt
 from kinesic.training.tasks.parts.pool import Subject, SubjectPool
 
 # How often each change is made.
-_SEARCHED, _NOT_UPRIGHT, _NOBODY, _SPOILT, _INFRARED = 0.22, 0.025, 0.025, 0.65, 0.1
+_SEARCHED, _NOT_UPRIGHT, _NOBODY, _SPOILT, _INFRARED = 0.22, 0.02, 0.02, 0.5, 0.1
 _HAND, _GLASSES, _MASK, _OBJECT, _TIGHT_PICTURE, _CUT_OFF = 0.2, 0.1, 0.035, 0.06, 0.1, 0.05
 _LEAST_UPSET_RADIANS = 1.4
 _TIGHT_SIZES = 1.6
