@@ -24,7 +24,9 @@ def labels(tmp_path):
 
 
 def found(label, spans=0.0, shift=0.0, offset=(0, 0, 0)):
-    points = label.points + spans * np.linalg.norm(label.points[45] - label.points[36]) * np.r_[0, 1]
+    points = (
+        label.points + spans * np.linalg.norm(label.points[45] - label.points[36]) * np.r_[0, 1]
+    )
     rotation = from_angles(*label.angles) @ from_angles(*offset)
     return FoundFaces(points[None] + shift, rotation[None], np.zeros(1))
 
@@ -37,7 +39,8 @@ def test_a_set_is_read_as_it_was_written(tmp_path):
 
 
 def test_a_missed_face_is_wrong_and_a_neighbour_is_no_answer(labels):
-    both = FoundFaces(*map(np.concatenate, zip(found(labels[0], shift=90), found(labels[0], 0.04))))
+    pairs = zip(found(labels[0], shift=90), found(labels[0], 0.04), strict=True)
+    both = FoundFaces(*map(np.concatenate, pairs))
     answers = [both, found(labels[1], 0.06), found(labels[2], shift=90), found(labels[3]).at([])]
     score = FaceScore.of(labels, answers)
     assert score.missed.tolist() == [False, False, True, True]

@@ -11,12 +11,14 @@ from support.faces import FrontalFace, face_shape
 from kinesic.core.face import EXPRESSION, FACE_MIRROR, LEFT_BROW
 from kinesic.core.picture import Picture
 from kinesic.core.rotation import angle_between, from_angles, to_angles
+from kinesic.core.series import Series
 from kinesic.core.skeleton import EYES, JOINTS, NOSE
 from kinesic.parts.face.framing import framing_of_points, framing_on_body, to_picture_axes
 from kinesic.parts.face.part import FacePart
 from kinesic.parts.face.reader import MIRRORED_SIGNALS, FaceReader
 from kinesic.parts.landmarks import Framing, LandmarkCrop
 from kinesic.parts.part import Body
+from kinesic.tracking.smooth_series import smooth_series
 from kinesic.training.tasks.face.expression import LEFT_LIDS, expression_of
 
 PICTURE = Picture.from_rgb(np.full((240, 320, 3), 150, np.uint8))
@@ -126,3 +128,26 @@ def test_in_mirrored_footage_the_sides_are_the_persons_own():
     )
     assert plain[45, 0] > plain[36, 0]
     assert mirrored == pytest.approx(plain[list(FACE_MIRROR)])
+
+
+@pytest.mark.parametrize(
+    ("uncovered", "empty"),
+    [
+        ((0.1, 0.9), ["left_eye_closure", "right_eye_closure"]),
+        ((0.9, 0.1), ["mouth_opening", "mouth_width"]),
+    ],
+)
+def test_covered_eyes_or_a_covered_mouth_have_no_signals(uncovered, empty):
+    face = FaceReader(FrontalFace(uncovered=uncovered)).search(PICTURE, Framing(160, 120, 60))
+    assert np.array(EXPRESSION.labels)[np.isnan(face.signals)].tolist() == empty
+
+
+def test_smoothing_leaves_covered_signals_empty_and_smooths_the_others():
+    values = np.random.default_rng(0).normal(0.4, 0.005, (60, 7)).astype(np.float32)
+    values[:, 0] = values[20:40, 5] = values[30] = values[50] = np.nan
+    series = Series.measured(EXPRESSION, values, np.where(np.isnan(values[:, 2]), np.nan, 0.9))
+    smooth_series(np.arange(60) / 30, series)
+    assert np.flatnonzero(series.filled).tolist() == [30, 50]
+    assert np.isnan(values).sum(axis=0).tolist() == [60, 0, 0, 0, 0, 20, 0]
+    assert values[:, 2].std() < 0.003
+    assert np.nanmax(np.abs(values - 0.4)) < 0.015

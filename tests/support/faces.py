@@ -34,7 +34,7 @@ def face_shape():
 class FrontalFace:
     """Stands in for the network. Every crop shows a face that fits it."""
 
-    def __init__(self, presence=0.9, rotation=None, signals=(0.0,) * 7):
+    def __init__(self, presence=0.9, rotation=None, signals=(0.0,) * 7, uncovered=(1, 1)):
         self.card, self.crops = ModelCard("frontal", "face", {"pixels": 64, "span": 1.28}), 0
         x, y, size, *_ = framing_of_points(face_shape()[:, :2])
         self._outputs = {
@@ -43,7 +43,7 @@ class FrontalFace:
             "presence": np.array(presence),
             "rotation": np.eye(3) if rotation is None else rotation,
             "signals": np.array(signals),
-            "uncovered": np.ones(2),
+            "uncovered": np.array(uncovered),
         }
 
     def __call__(self, pixels):

@@ -46,7 +46,7 @@ def test_labels_stay_true_of_each_other_when_a_crop_is_turned_or_mirrored(data):
         if batch["uncovered"][row, 0]:
             xy = batch["points"][row, :, :2]
             sides.append(left_is_closed := np.allclose(xy[43], xy[47], atol=0.01))
-            assert batch["signals"][row, :2] == pytest.approx([left_is_closed, not left_is_closed])
+            assert batch["signals"][row, :2] == pytest.approx([1, 0] if left_is_closed else [0, 1])
     assert 0.3 < np.mean(sides) < 0.7
     absent = batch["present"] == 0
     assert absent.any()
@@ -77,4 +77,4 @@ def test_a_trained_network_is_exported_and_read(data, tmp_path, monkeypatch):
     face = reader.search(picture, framing_of_points(labels[0].points))
     assert face.points.shape == (68, 2)
     assert face.rotation @ face.rotation.T == pytest.approx(np.eye(3), abs=1e-3)
-    assert ((face.signals >= 0) & (face.signals <= 1)).all()
+    assert not ((face.signals < 0) | (face.signals > 1)).any()

@@ -55,6 +55,8 @@ def smooth_series(
         _smooth_points(time, series, series.channel.skeleton, size)
     elif isinstance(series.channel, Rotation):
         _smooth_rotation(time, series)
+    elif isinstance(series.channel, Signals):
+        _smooth_signals(time, series)
     else:
         _smooth_vectors(time, series)
 
@@ -69,6 +71,22 @@ def _smooth_vectors(time: np.ndarray, series: Series) -> None:
     _fill(time, values, series)
     tolerance = np.clip(2.5 * noise_of(values), limits.least_tolerance, limits.most_tolerance)
     series.values[:] = smoothed(time, values, tolerance, limits.stride).reshape(series.values.shape)
+
+
+def _smooth_signals(time: np.ndarray, series: Series) -> None:
+    """Some signals of a row may be empty, as eyes behind dark glasses are. They stay so."""
+    seen, empty = series.is_seen, np.isnan(series.values)
+    for signal, is_empty in zip(series.values.T, empty.T, strict=True):
+        if (covered := seen & is_empty).any():
+            known = ~is_empty
+            signal[covered] = (
+                np.interp(time[covered], time[known], signal[known]) if known.any() else 0
+            )
+            is_empty[:] = np.interp(time, time[seen], covered[seen]) > 0
+        else:
+            is_empty[:] = False
+    _smooth_vectors(time, series)
+    series.values[empty] = np.nan
 
 
 def _smooth_rotation(time: np.ndarray, series: Series) -> None:

@@ -18,10 +18,10 @@ _PER_SHOULDER_WIDTH, _PER_EYE_DISTANCE, _PER_NOSE_LENGTH = 0.46, 2.3, 3.4
 _EYES_ABOVE_MIDDLE_SIZES = 0.3
 
 
-def framing_of_points(xy: np.ndarray, flip: bool = False) -> Framing:
+def framing_of_points(xy: np.ndarray) -> Framing:
     """The box around (68, 2), turned so that the eyes are above the mouth."""
     across, down = (_UPWARDS @ xy).tolist()
-    return Framing.around(xy, math.atan2(across, -down), flip)
+    return Framing.around(xy, math.atan2(across, -down))
 
 
 def framing_on_body(xy: np.ndarray, shoulder_width: float) -> Framing | None:

@@ -19,6 +19,8 @@ SMALLEST_FACE_PIXELS = 16
 _HOLD_MISFIT, _CROP_AGAIN_MISFIT = 0.27, 0.5
 _LEAST_PRESENCE_TO_CROP_AGAIN = 0.05
 _MOST_CROPS = 3
+_EYE_SIGNALS, _MOUTH_SIGNALS = slice(0, 2), slice(5, 7)
+_LEAST_UNCOVERED = 0.3
 
 
 class Face(NamedTuple):
@@ -29,7 +31,7 @@ class Face(NamedTuple):
     rotation: np.ndarray
     """(3, 3), as if the camera looked straight at the face."""
     signals: np.ndarray
-    """(7,), in the order of `EXPRESSION`."""
+    """(7,), in the order of `EXPRESSION`. NaN for eyes or a mouth that are covered."""
     presence: float
     """The chance that the crop shows a face which is upright and not turned away."""
     confidence: float
@@ -58,11 +60,11 @@ class FaceReader:
     def __init__(self, model: Model, accurate: bool = False) -> None:
         """An `accurate` reader also looks at the mirror image of the faces that it follows."""
         self.accurate = accurate
-        self._reader = LandmarkReader(model, lambda xy, crop: framing_of_points(xy, crop.flip))
+        self._reader = LandmarkReader(model, lambda xy, _: framing_of_points(xy))
 
     def search(self, image: Picture, rough: Framing) -> Face:
         """For a framing that may be off by a third of its size, and by 45 degrees."""
-        wider = rough._replace(size=rough.size * SEARCH_ZOOM)
+        wider = rough._replace(size=rough.size * SEARCH_ZOOM, flip=False)
         answer = self._settled(image, self._reader.read(image, [wider])[0], _HOLD_MISFIT)
         return self._with_mirror_image(image, answer)
 
@@ -85,24 +87,29 @@ class FaceReader:
         return answer
 
     def _with_mirror_image(self, image: Picture, answer: Landmarks) -> Face:
-        face = self._face(answer)
-        if face.presence < _LEAST_PRESENCE_TO_CROP_AGAIN:
-            return face
-        other = self._face(self._reader.read(image, [answer.fitted._replace(flip=True)])[0])
-        return Face(
-            (face.points + other.points) / 2,
-            nearest_rotation(face.rotation + other.rotation),
-            (face.signals + other.signals) / 2,
-            (face.presence + other.presence) / 2,
-            (face.confidence + other.confidence) / 2,
-            answer,
-        )
+        if answer.presence < _LEAST_PRESENCE_TO_CROP_AGAIN:
+            return self._face(answer)
+        return self._face(answer, *self._reader.read(image, [answer.fitted._replace(flip=True)]))
 
-    def _face(self, answer: Landmarks) -> Face:
-        rotation = to_picture_axes(answer.framing) @ answer.outputs["rotation"]
-        confidence = answer.presence * float(self._reader.confidence(answer).mean())
-        signals = answer.outputs["signals"]
-        face = Face(answer.points[:, :2], rotation, signals, answer.presence, confidence, answer)
-        if answer.framing.flip:
-            return face.with_sides_exchanged()._replace(rotation=rotation * MIRRORED_AXES)
-        return face
+    def _face(self, answer: Landmarks, mirror_image: Landmarks | None = None) -> Face:
+        points, signals = answer.points[:, :2], answer.outputs["signals"].copy()
+        rotation, uncovered = _rotation_of(answer), answer.outputs["uncovered"]
+        presence, confidence = answer.presence, self._confidence(answer)
+        if mirror_image:
+            points = (points + mirror_image.points[MIRRORED_POINTS, :2]) / 2
+            signals = (signals + mirror_image.outputs["signals"][MIRRORED_SIGNALS]) / 2
+            rotation = nearest_rotation(rotation + _rotation_of(mirror_image) * MIRRORED_AXES)
+            uncovered = (uncovered + mirror_image.outputs["uncovered"]) / 2
+            presence = (presence + mirror_image.presence) / 2
+            confidence = (confidence + self._confidence(mirror_image)) / 2
+        for of_feature, chance in zip((_EYE_SIGNALS, _MOUTH_SIGNALS), uncovered, strict=True):
+            if chance < _LEAST_UNCOVERED:
+                signals[of_feature] = np.nan
+        return Face(points, rotation, signals, presence, confidence, answer)
+
+    def _confidence(self, answer: Landmarks) -> float:
+        return answer.presence * float(self._reader.confidence(answer).mean())
+
+
+def _rotation_of(answer: Landmarks) -> np.ndarray:
+    return np.asarray(to_picture_axes(answer.framing) @ answer.outputs["rotation"])
