@@ -26,7 +26,6 @@ BODY_SETS = {
     "films": "taught/films",
     "actions": "taught/actions",
     "yoga": "taught/yoga",
-    "hagrid_stills": "body/hagrid_stills",
 }
 BARE_HANDS = {
     "digits": Files("ardamavi/Sign-Language-Digits-Dataset", "4b09433e", r"Dataset/.*JPG"),
