@@ -201,3 +201,10 @@ def test_the_second_persons_doubt_counts():
     second[20:30] = np.nan
     lost, unsure = anybody_in_doubt(bodies(np.arange(50) / 25, standing(50), second, filled=filled))
     assert (lost.sum(), unsure.sum()) == (10, 5)
+
+
+def test_a_sheets_accents_and_signs_are_made_plain_and_other_spellings_are_pointed_out(tmp_path):
+    text = "file,who,dose\np1/a,Zo\xeb,\N{MINUS SIGN}2\np2/a,Zoe\u0308,1\nb.1,ZO\xcb.,1"
+    sheet = conditions(tmp_path, text)
+    assert [column.values[0] for column in sheet.columns("p1/a", np.zeros(1))] == ["Zo\xeb", "-2"]
+    assert list(sheet.look_alikes()) == ["who is ZO\xcb. and Zo\xeb"]

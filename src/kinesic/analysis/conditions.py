@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -76,6 +77,15 @@ class Conditions:
         assert at is not None
         return at
 
+    def look_alikes(self) -> Iterator[str]:
+        """Values of one column that statistics would keep apart, but that may be one mistyped."""
+        for at, heading in enumerate(self.headings):
+            spellings = defaultdict(set)
+            for cell in (row.cells[at] for rows in self._rows.values() for row in rows):
+                spellings[folded(unicodedata.normalize("NFKC", cell)).rstrip(".")].add(cell)
+            for cells in (cells for cells in spellings.values() if len(cells) > 1):
+                yield f"{heading} is {' and '.join(sorted(cells))}"
+
     def has(self, name: str) -> bool:
         return name in self._rows
 
@@ -106,9 +116,7 @@ def _read(path: Path) -> tuple[list[str], list[_Row]]:
     unnamed = set(range(width)) - {*kept, key} - ({0} if not header[0] else set())
     for line, cells in below:
         cells = cells + [""] * (width - len(cells))
-        if not any(cells) or cells[: len(header)] == header:
-            continue
-        if key is None or not cells[key]:
+        if key is None or not cells[key] or cells[: len(header)] == header:
             continue
         if any(cells[at] for at in unnamed):
             raise KinesicError(f"{path}, line {line}: there is a cell under no heading")
@@ -121,7 +129,8 @@ def _read(path: Path) -> tuple[list[str], list[_Row]]:
 def _lines_from_header(path: Path) -> list[tuple[int, list[str]]]:
     """Each row's line number and cells. A title may stand above the header."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        text = unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
+        text = re.sub("\N{MINUS SIGN}(?=[0-9])", "-", text)
         found = []
         for separator in _SEPARATORS:
             reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)

@@ -1,7 +1,13 @@
 """Tiers that people have coded, whichever tool they used."""
 
+import unicodedata
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+
+def plain_label(text: str) -> str:
+    """Without outer spaces, and with accents stored one way, so that equal labels are equal."""
+    return unicodedata.normalize("NFC", text).strip()
 
 
 class Annotation(NamedTuple):

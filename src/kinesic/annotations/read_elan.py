@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from kinesic.annotations import links
-from kinesic.annotations.coding import Annotation, OwnTier
+from kinesic.annotations.coding import Annotation, OwnTier, plain_label
 from kinesic.annotations.elan import read_project
 from kinesic.core.errors import KinesicError
 
@@ -71,7 +71,7 @@ class Project:
 
 
 def _label(annotation: Element) -> str:
-    return (annotation.findtext("ANNOTATION_VALUE") or "").strip()
+    return plain_label(annotation.findtext("ANNOTATION_VALUE") or "")
 
 
 class _Slots:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from kinesic.annotations.coding import Annotation, OwnTier
+from kinesic.annotations.coding import Annotation, OwnTier, plain_label
 from kinesic.core.errors import KinesicError
 
 _TOKEN = re.compile(r'"((?:[^"]|"")*)"|![^\n]*|\[[^\]\n]*\]|(?<![^\s=])([-+.\d][^\s!]*)')
@@ -80,6 +80,6 @@ def _tier(tokens: _Tokens) -> OwnTier:
         end = tokens.number() if kind == "IntervalTier" else start
         if end < start:
             raise ValueError(f"an interval ends at {end} s, before it starts")
-        if (label := tokens.text().strip()) or kind == "TextTier":
+        if (label := plain_label(tokens.text())) or kind == "TextTier":
             annotations.append(Annotation(label, start, end))
     return OwnTier(name, sorted(annotations, key=lambda annotation: annotation.start))

@@ -82,6 +82,7 @@ class Study:
         names = [member.name for member in self.members]
         conditions = Conditions(existing_paths(sheet)[0], names)
         _mention(f"No row in {sheet}", [name for name in names if not conditions.has(name)])
+        _mention(f"Spelt in several ways in {sheet}", list(conditions.look_alikes()))
         if not self._is_one:
             _mention(f"In {sheet}, but not found", conditions.unused)
         return conditions
