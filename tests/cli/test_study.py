@@ -208,3 +208,21 @@ def test_a_sheets_accents_and_signs_are_made_plain_and_other_spellings_are_point
     sheet = conditions(tmp_path, text)
     assert [column.values[0] for column in sheet.columns("p1/a", np.zeros(1))] == ["Zo\xeb", "-2"]
     assert list(sheet.look_alikes()) == ["who is ZO\xcb. and Zo\xeb"]
+
+
+@pytest.mark.slow
+def test_eval_scores_a_tier_over_a_study(study):
+    for name in ("p1", "p2"):
+        code(study / f"tracks/{name}/talk.eaf", "Point")
+    arguments = "eval", "tracks", "--tier", "arms"
+    total = kinesic(*arguments, "--label", "point", cwd=study).stdout.splitlines()[3].split()
+    assert total[:6] == ["all", "2", "2", "2", "100.0%", "100.0%"]
+    assert max(float(total[6]), float(total[8])) <= 0.04
+    holds = kinesic(*arguments, "--against", "right_hand:hold", cwd=study).stdout
+    assert holds.splitlines()[3].split()[:4] == ["all", "2", "2", "0"]
+
+
+@pytest.mark.slow
+def test_each_coded_pantomime_is_one_unit(shared):
+    result = kinesic("eval", shared / "cases/gestures", "--tier", "arms", "--label", "movement")
+    assert result.stdout.splitlines()[-2].split()[:4] == ["all", "7", "7", "7"]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from kinesic.cli import options as shared
+from kinesic.cli import study_options
 from kinesic.cli.terminal import progress_bar, say
 from kinesic.core.errors import KinesicError
 
@@ -19,7 +20,11 @@ if TYPE_CHECKING:
 
 def command(
     data: Annotated[
-        Path, Argument(help="A set in the layout of COCO, YouTube or BBC Pose, FLIC or BIWI.")
+        Path,
+        Argument(
+            help="A set in the layout of COCO, YouTube or BBC Pose, FLIC or BIWI. "
+            "With --tier: a recording, tracks, or a folder of those."
+        ),
     ],
     predictions: Annotated[
         Path | None, Option(help="Score this CSV of another tool's joints, in place of ours.")
@@ -41,12 +46,28 @@ def command(
             help="For hands: the pictures are bare crops. Default: by the hands' size.",
         ),
     ] = None,
+    annotations: study_options.Annotations = None,
+    tier: study_options.ScoredTier = None,
+    label: study_options.ScoredLabels = None,
+    against: study_options.Against = None,
+    thresholds: study_options.Thresholds = None,
+    person: shared.Person = None,
+    fps: shared.Fps = None,
     model: shared.Model = None,
     hand_model: shared.HandModel = None,
     finder: shared.Finder = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
-    """Measure accuracy on a labelled set, from whole frames."""
+    """Measure accuracy on a labelled set from whole frames, or that of a tier on your coding."""
+    if annotations or tier or label or against or thresholds:
+        from kinesic.cli.eval_tier import evaluate_tier
+
+        if predictions or stress or keep or stills or finder:
+            raise KinesicError("--tier scores events: leave out the options for labelled sets")
+        evaluate_tier(locals())
+        return
+    if person is not None or fps is not None:
+        raise KinesicError("--person and --fps go with --tier")
     from kinesic.body.estimators import open_body_estimator
     from kinesic.core.hand import HAND_POINTS
     from kinesic.datasets.biwi import biwi_recordings

@@ -36,6 +36,10 @@ def evaluate_tier(arguments: Mapping[str, Any]) -> None:
         for name, _, _ in against
         if name not in _BODY_TIERS
     }
+    if arguments.get("hand_model") or arguments.get("face_model"):
+        raise KinesicError(
+            "to score the events of your own hand or face model, track with it first"
+        )
     study = Study({**arguments, "sources": [arguments["data"]]}, parts=sorted(needed))
     coded = study.annotations(arguments["annotations"] or [])
     thresholds, labels = Thresholds.read(arguments["thresholds"]), arguments["label"] or []
