@@ -5,12 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinesic.core.skeleton import ELBOWS, SHOULDERS, WRISTS
+from kinesic.core.skeleton import ELBOWS, SHOULDERS, WRISTS, box_of
 from kinesic.parts.hands.framing import framing_at_wrist
 from kinesic.parts.landmarks import Framing
 from kinesic.parts.part import Body
 
-_SEARCH_RADIUS_WIDTHS, _SEARCH_SIZE_WIDTHS, _SEARCH_DIRECTIONS = 0.85, 0.75, 7
+_GRID_SIZE_WIDTHS, _GRID_STEP_WIDTHS = 0.65, 0.6
+_GRID_ROWS = ((-1, 1), (0, 2), (1, 2), (2, 2), (3, 1))
+"""Steps below the neck, and how many to each side."""
 _FOREARM_REACH_WIDTHS, _ARM_REACH_WIDTHS = 1.4, 2.3
 
 
@@ -21,7 +23,6 @@ class Arm(NamedTuple):
     shoulder: np.ndarray
     elbow: np.ndarray
     wrist: np.ndarray
-    wrist_confidence: float
     width: float
     """Of the shoulders."""
     flip: bool
@@ -34,19 +35,6 @@ class Arm(NamedTuple):
     def at_wrist(self) -> Framing:
         return framing_at_wrist(self.wrist, self.elbow, self.width, self.flip)
 
-    def around_elbow(self) -> list[Framing]:
-        """Crops that together hold wherever the forearm may point."""
-        (x, y), size = self.elbow.tolist(), _SEARCH_SIZE_WIDTHS * self.width
-        radius = _SEARCH_RADIUS_WIDTHS * self.width
-        angles = (math.tau * turn / _SEARCH_DIRECTIONS for turn in range(_SEARCH_DIRECTIONS))
-        ring = (
-            Framing(
-                x + radius * math.sin(angle), y - radius * math.cos(angle), size, angle, self.flip
-            )
-            for angle in angles
-        )
-        return [Framing(x, y, size, 0.0, self.flip), *ring]
-
     def can_reach(self, place: np.ndarray) -> bool:
         beyond_elbow = math.dist(place, self.elbow) > _FOREARM_REACH_WIDTHS * self.width
         return not (
@@ -54,15 +42,27 @@ class Arm(NamedTuple):
         )
 
 
+def grid_over(body: Body) -> list[Framing]:
+    """Crops that together hold most places where this body's hands can be."""
+    (x, y), step = box_of(body.xy)[:2].tolist(), _GRID_STEP_WIDTHS * body.width
+    return [
+        # Hands point up before the chest, and else mostly down.
+        Framing(
+            x + across * step, y + down * step, _GRID_SIZE_WIDTHS * body.width, math.pi * (down > 1)
+        )
+        for down, reach in _GRID_ROWS
+        for across in range(-reach, reach + 1)
+    ]
+
+
 def arms_of(body: Body, mirrored: bool) -> list[Arm]:
-    xy, confidence = body.xy, body.confidence
+    xy = body.xy
     return [
         Arm(
             side=side,
             shoulder=xy[shoulder],
             elbow=xy[elbow],
             wrist=xy[wrist],
-            wrist_confidence=float(confidence[wrist]),
             width=body.width,
             flip=(side == "left") != mirrored,
         )

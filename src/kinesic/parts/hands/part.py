@@ -1,5 +1,6 @@
 """The hands part: follow each hand from the last frame, or look for it where its arm ends."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -10,16 +11,16 @@ from kinesic.core.picture import Picture
 from kinesic.core.series import Series
 from kinesic.core.warp import inside
 from kinesic.models.model import ACCURATE, Model, ModelPath
-from kinesic.parts.hands.arms import Arm, arms_of
+from kinesic.parts.hands.arms import Arm, arms_of, grid_over
 from kinesic.parts.hands.choose import Candidate, best_pair, candidate_of, is_settled
 from kinesic.parts.hands.framing import framing_of_points
 from kinesic.parts.hands.mend import mend_wrists
 from kinesic.parts.landmarks import Framing, LandmarkReader, Landmarks
 from kinesic.parts.part import Body, Memory, Part
 
-_FRAMES_BETWEEN_SEARCHES = 12
-"""For an arm whose wrist the body does not see."""
-_SEARCHES_REFINED = 2
+_FRAMES_BETWEEN_SEARCHES = 40
+"""Of all around the body, for a hand that is not clearly at its wrist."""
+_SEARCHES_REFINED, _LEAST_PRESENCE_TO_REFINE = 3, 0.4
 
 
 @dataclass
@@ -63,9 +64,10 @@ class Hands(Part):
         if doubted := [a for a in followed if a.has_wrist and not is_settled(best.get(a.side))]:
             look([(arm, arm.at_wrist()) for arm in doubted])
             best = best_pair(candidates)
-        if last.count % _FRAMES_BETWEEN_SEARCHES == 0:
-            lost = [arm for arm in arms if arm.side not in best]
-            look([(arm, framing) for arm in lost for framing in self._search(image, arm)])
+        lost = [arm for arm in arms if not is_settled(best.get(arm.side))]
+        if lost and last.count % _FRAMES_BETWEEN_SEARCHES == 0:
+            seen = self._search(image, body)
+            look([(arm, own._replace(flip=arm.flip)) for arm in lost for own in seen])
             best = best_pair(candidates)
 
         hands = {side: candidate.hand for side, candidate in best.items()}
@@ -73,11 +75,15 @@ class Hands(Part):
         memory["last"] = _LastFrame(hands, wrists, answers, last.count + 1)
         return [self._series(side, hand, image) for side, hand in hands.items()]
 
-    def _search(self, image: Picture, arm: Arm) -> list[Framing]:
-        """The likeliest hands around the elbow."""
-        around = [own for own in arm.around_elbow() if inside(np.array(own[:2]), image.size)]
-        found = sorted(self.reader.read(image, around), key=lambda hand: -hand.presence)
-        return [hand.fitted for hand in found[:_SEARCHES_REFINED] if hand.presence > 0.5]
+    def _search(self, image: Picture, body: Body) -> list[Framing]:
+        """The likeliest places of a hand anywhere around the body, which may be wrong about it."""
+        grid = [own for own in grid_over(body) if inside(np.array(own[:2]), image.size)]
+        places: list[Framing] = []
+        for hand in sorted(self.reader.read(image, grid), key=lambda hand: -hand.presence):
+            is_new = all(math.dist(hand.fitted[:2], own[:2]) > own.size / 2 for own in places)
+            if hand.presence > _LEAST_PRESENCE_TO_REFINE and is_new:
+                places.append(hand.fitted)
+        return places[:_SEARCHES_REFINED]
 
     def _series(self, side: str, hand: Landmarks, image: Picture) -> Series:
         points, confidence = hand.points.copy(), self.reader.confidence(hand)

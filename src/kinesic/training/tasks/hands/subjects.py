@@ -1,12 +1,13 @@
 """The hands of a labelled set, and the places in a body set that show one or none."""
 
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from kinesic.core.hand import BASE, HAND_POINTS
-from kinesic.core.skeleton import ELBOWS, HIPS, NOSE, SHOULDERS, WRISTS, box_of
+from kinesic.core.skeleton import ELBOWS, NOSE, WRISTS, box_of
 from kinesic.datasets.labelled import LabelledPicture
 from kinesic.datasets.landmarks import LabelledLandmarks
 from kinesic.parts.hands.framing import framing_at_wrist, framing_of_points
@@ -14,7 +15,7 @@ from kinesic.parts.landmarks import Framing
 from kinesic.training.tasks.parts.pool import Subject
 
 _LEAST_WIDTH_PIXELS = 30
-_CLEAR_OF_WRISTS_WIDTHS = 0.95
+_CLEAR_OF_WRISTS_WIDTHS, _PLACES_AROUND = 0.75, 3
 _UNLABELLED = np.full((len(HAND_POINTS), 3), np.nan, np.float32)
 
 
@@ -29,6 +30,7 @@ def of_hand(hand: LabelledLandmarks) -> Iterator[Subject]:
 def of_bodies(picture: LabelledPicture) -> Iterator[Subject]:
     """People label wrists that a teacher finds no hand at. Only the base has a label there."""
     file, all_wrists = Path(str(picture.source)), picture.xy[:, WRISTS].reshape(-1, 2)
+    rng = np.random.default_rng(zlib.crc32(picture.xy.tobytes()))
     for xy, hidden in zip(picture.xy, picture.hidden, strict=True):
         if not (width := float(box_of(xy)[2])) >= _LEAST_WIDTH_PIXELS:
             continue
@@ -41,10 +43,17 @@ def of_bodies(picture: LabelledPicture) -> Iterator[Subject]:
                 elif _wrists_near(all_wrists, xy[wrist], width) > 1:
                     continue
                 yield Subject(file, picture.group, framing, points, present=not hidden[wrist])
-        others = xy[[NOSE, SHOULDERS[0], *ELBOWS, HIPS[1]]]
-        for x, y in others[np.isfinite(others[:, 0])].tolist():
+        for x, y in _other_places(rng, xy, width).tolist():
             if not _wrists_near(all_wrists, np.array((x, y)), width):
                 yield Subject(file, picture.group, Framing(x, y, 0.5 * width), _UNLABELLED, False)
+
+
+def _other_places(rng: np.random.Generator, xy: np.ndarray, width: float) -> np.ndarray:
+    """Where a wrong wrist may lie: on the face, an arm or a leg, or on what is near them."""
+    below_neck = box_of(xy)[:2] + (0, 0.9 * width)
+    around = below_neck + width * rng.normal(0, 0.9, (_PLACES_AROUND, 2))
+    places = np.vstack([xy[[NOSE, *ELBOWS]], around])
+    return places[places.min(axis=1) > 0]
 
 
 def _wrists_near(wrists: np.ndarray, place: np.ndarray, width: float) -> int:
