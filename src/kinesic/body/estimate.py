@@ -145,11 +145,15 @@ class BodyEstimator(Estimator[Picture]):
         return self.foreground(crops[0], pixels) if self.foreground else pixels
 
     def mask(self, image: Picture, box: np.ndarray) -> np.ndarray:
-        """Grey bytes of the image's size, white on the person in the box."""
-        view = self.crop.view(self.estimate([image], box[None]).boxes[0], self.angle)
+        """Grey bytes of the image's size, white on the person at a rough box."""
+        return self.mask_in(image, self.estimate([image], box[None]).boxes[0])
+
+    def mask_in(self, image: Picture, box: np.ndarray) -> np.ndarray:
+        """The same, for a box that fits the person."""
+        view = self.crop.view(box, self.angle)
         logits = self.pose(self._inputs([image], [view]))["mask"][0]
         zoom = len(logits) / self.crop.pixels
-        chance = (255.5 / (1 + np.exp(-logits.clip(-20, 20)))).astype(np.uint8)
+        chance = (255.5 * sigmoid(logits.clip(-20, 20))).astype(np.uint8)
         return sample(chance, rescaling(zoom, zoom) @ np.linalg.inv(view), image.size)
 
     def appearance(self, image: Picture, box: np.ndarray) -> np.ndarray:

@@ -79,6 +79,9 @@ class RegressionEstimator(Estimator[Picture]):
     def mask(self, image: Picture, box: np.ndarray) -> np.ndarray:
         return self.guide.mask(image, box)
 
+    def mask_in(self, image: Picture, box: np.ndarray) -> np.ndarray:
+        return self.guide.mask_in(image, box)
+
     def estimate(self, images: Sequence[Picture], boxes: np.ndarray) -> Estimates:
         estimates = self.guide.estimate(images, boxes)
         for row in np.flatnonzero(estimates.presence > 0.5).tolist():

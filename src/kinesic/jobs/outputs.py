@@ -59,7 +59,7 @@ class Output(NamedTuple):
             from kinesic.body.masks import write_masks
 
             with atomic_folder(self.path, overwrite, _MASK_FILES, job.source) as folder:
-                write_masks(folder, recording, tracks, job.estimator(), progress)
+                write_masks(folder, recording, tracks, job.estimator(), job.options, progress)
         elif self.format == OVERLAY:
             from kinesic.results.overlay import write_overlay
 
