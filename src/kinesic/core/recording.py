@@ -75,6 +75,10 @@ class Recording(ABC, Generic[ImageT]):
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[Frame[ImageT]]:
         """Read a chunk, and add to `faults` what is wrong with it."""
 
+    def work_chunks(self, span: Span) -> list[range]:
+        """For a stage, which reads them in order. They may be shorter than `chunks`."""
+        return self.chunks(span)
+
     def all_frames(self, span: Span | None = None) -> Iterator[Frame[ImageT]]:
         """Read in order the whole chunks that cover `span`, without noting their faults."""
         for chunk in self.chunks(span or Span()):

@@ -3,12 +3,17 @@
 Seeking is inexact in several containers. So each thread reads packets in order, which costs next
 to nothing, and decodes only those of its chunk. Packets are stamped with their own number, so that
 a chunk's first and last frames are known whatever the timestamps are like.
+
+Where key frames are far apart, the stretch between them is divided further. Each thread then goes
+through all of it, and decodes only the reference frames of the other threads' chunks.
 """
 
+import bisect
 import itertools
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import av
@@ -21,8 +26,24 @@ from kinesic.io.ffmpeg_log import ffmpeg_errors
 from kinesic.io.packet_index import index_packets
 
 CHUNK_SECONDS = 4.0
+_LONGEST_UNDIVIDED_SECONDS = 20.0
+_SKIPPING_CODECS = ("h264", "mpeg2video", "mpeg4")
+"""Whose frames that are marked as no reference are truly none. In HEVC they may be one."""
 _MAX_REORDER_PACKETS = 32
 """How far a frame's place in display order may be from its place in decoding order."""
+
+
+@dataclass
+class _Passage:
+    """One thread's way through a stretch that is divided."""
+
+    stretch: range
+    frames: Iterator[av.VideoFrame]
+    failed_packets: list[int]
+    wanted_from: int
+    """The first packet of the chunk that is being read, or that comes next."""
+    pending: av.VideoFrame | None = None
+    """The frame that showed the last chunk to have ended."""
 
 
 class _Cursor:
@@ -37,6 +58,7 @@ class _Cursor:
         self.stream.codec_context.thread_count = 1
         self.packets = packets_of(self.container, self.stream)
         self.is_stale = False
+        self.passage: _Passage | None = None
         self._packets_read = 0
         self._buffer: deque[av.Packet] = deque(maxlen=2 * _MAX_REORDER_PACKETS)
 
@@ -64,9 +86,15 @@ class _Cursor:
 
         A chunk reads a few packets of the next one, so packets from `buffer_from` on are kept.
         """
+        self.passage = None
         self.stream.codec_context.flush_buffers()
-        packets = itertools.chain(self._packets_from(first, buffer_from), [None])
-        for number, packet in enumerate(packets, first):
+        return self._decoded(self._packets_from(first, buffer_from), first, on_error)
+
+    def _decoded(
+        self, packets: Iterator[av.Packet], first: int, on_error: Callable[[int], None]
+    ) -> Iterator[av.VideoFrame]:
+        for number, packet in enumerate(itertools.chain(packets, [None]), first):
+            self._skip_if_unwanted(number)
             try:
                 frames = self._decode(packet)
             except av.FFmpegError:
@@ -75,6 +103,12 @@ class _Cursor:
                 on_error(number)
             else:
                 yield from frames
+
+    def _skip_if_unwanted(self, number: int) -> None:
+        decoder = self.stream.codec_context
+        if decoder.name in _SKIPPING_CODECS:
+            unwanted = self.passage is not None and number < self.passage.wanted_from
+            decoder.skip_frame = "NONREF" if unwanted else "DEFAULT"
 
     def _decode(self, packet: av.Packet | None) -> list[av.VideoFrame] | None:
         decoder = self.stream.codec_context
@@ -132,8 +166,73 @@ class ChunkedDecoder:
             if times[index] < span.end and times[index + 1] > span.start
         ]
 
+    def divided_chunks(self, span: Span) -> list[range]:
+        """Those of `chunks`, with long ones divided. These are cheap only if read in order."""
+        divided = []
+        for chunk in self.chunks(span):
+            times = self._times[chunk.start : chunk.stop]
+            if not self._has_times or np.ptp(times) <= _LONGEST_UNDIVIDED_SECONDS:
+                divided.append(chunk)
+                continue
+            # A chunk may begin where all earlier packets are shown before all later ones.
+            later = np.minimum.accumulate(times[::-1])[::-1]
+            clean = 1 + np.flatnonzero(np.maximum.accumulate(times)[:-1] < later[1:])
+            marks = np.arange(max(times[0], 0), times.max() - CHUNK_SECONDS / 2, CHUNK_SECONDS)[1:]
+            chosen = np.unique(np.searchsorted(later[clean], marks - 1e-6))
+            starts = [0, *clean[chosen[chosen < len(clean)]].tolist()]
+            ends = [*later[starts[1:]], np.inf]
+            divided += [
+                chunk[first:stop]
+                for first, stop, end in zip(starts, [*starts[1:], None], ends, strict=True)
+                if later[first] < span.end and end > span.start
+            ]
+        return divided
+
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[tuple[float, av.VideoFrame]]:
         """Yield each frame of a chunk with its time in seconds. Damage is appended to `faults`."""
+        after = bisect.bisect(self._starts, chunk.start)
+        stretch = range(*[*self._starts[after - 1 : after + 1], len(self._times)][:2])
+        if len(chunk) < len(stretch) and chunk.stop <= stretch.stop:
+            return self._frames_within(stretch, chunk, faults)
+        return self._frames_from_key(chunk, faults)
+
+    def _frames_within(
+        self, stretch: range, chunk: range, faults: list[Fault]
+    ) -> Iterator[tuple[float, av.VideoFrame]]:
+        passage = self._passage_to(stretch, chunk.start)
+        pending, passage.pending = [passage.pending] if passage.pending else [], None
+        for frame in itertools.chain(pending, passage.frames):
+            number = frame.pts or 0
+            # The next key frame's leading pictures are shown before it, and so belong here.
+            if _reaches(frame, chunk.stop) if chunk.stop == stretch.stop else number >= chunk.stop:
+                passage.pending = frame
+                break
+            if number >= chunk.start:
+                if frame.is_corrupt:
+                    faults.append(Fault(self._time_of(number), "a frame is damaged"))
+                yield self._time_of(number), frame
+        faults += [
+            Fault(self._time_of(number), "a frame cannot be decoded")
+            for number in passage.failed_packets
+            if number in chunk and number >= self._first_packet
+        ]
+        passage.wanted_from = chunk.stop
+
+    def _passage_to(self, stretch: range, packet: int) -> _Passage:
+        """This thread's, if it has not yet passed `packet`, and else a new one."""
+        cursors = self._cursors.setdefault(threading.get_ident(), [])
+        for passage in (cursor.passage for cursor in cursors if cursor.passage):
+            if passage.stretch == stretch and passage.pending and passage.wanted_from <= packet:
+                passage.wanted_from = packet
+                return passage
+        failed: list[int] = []
+        cursor, frames = self._from_start_of(stretch, failed.append)
+        cursor.passage = _Passage(stretch, frames, failed, packet)
+        return cursor.passage
+
+    def _frames_from_key(
+        self, chunk: range, faults: list[Fault]
+    ) -> Iterator[tuple[float, av.VideoFrame]]:
         started = False
 
         def on_error(number: int) -> None:
@@ -142,7 +241,7 @@ class ChunkedDecoder:
             if in_chunk and (started or number == chunk.start):
                 faults.append(Fault(self._time_of(number), "a frame cannot be decoded"))
 
-        for count, frame in enumerate(self._from_start_of(chunk, on_error)):
+        for count, frame in enumerate(self._from_start_of(chunk, on_error)[1]):
             started = True
             if _reaches(frame, chunk.stop):
                 return
@@ -156,18 +255,21 @@ class ChunkedDecoder:
 
     def _from_start_of(
         self, chunk: range, on_error: Callable[[int], None]
-    ) -> Iterator[av.VideoFrame]:
-        frames = self._cursor_before(chunk.start).decode_from(chunk.start, on_error, chunk.stop)
+    ) -> tuple[_Cursor, Iterator[av.VideoFrame]]:
+        def from_key(cursor: _Cursor, first: int) -> Iterator[av.VideoFrame]:
+            frames = cursor.decode_from(first, on_error, chunk.stop)
+            return itertools.dropwhile(lambda frame: not _reaches(frame, chunk.start), frames)
+
+        cursor = self._cursor_before(chunk.start)
         if chunk.start == 0:
-            return frames
-        frames = itertools.dropwhile(lambda frame: not _reaches(frame, chunk.start), frames)
-        first = next(frames, None)
+            return cursor, cursor.decode_from(0, on_error, chunk.stop)
+        first = next(frames := from_key(cursor, chunk.start), None)
         if first is not None and first.pts == chunk.start and not first.is_corrupt:
-            return itertools.chain([first], frames)
+            return cursor, itertools.chain([first], frames)
         # This key frame depends on earlier packets, so decode from the previous chunk's start.
         earlier = self._starts[self._starts.index(chunk.start) - 1]
-        frames = self._cursor_before(earlier).decode_from(earlier, on_error, chunk.stop)
-        return itertools.dropwhile(lambda frame: not _reaches(frame, chunk.start), frames)
+        cursor = self._cursor_before(earlier)
+        return cursor, from_key(cursor, earlier)
 
     def _cursor_before(self, packet: int) -> _Cursor:
         """A cursor that can reach `packet`. Each thread keeps two, to read neighbouring chunks."""

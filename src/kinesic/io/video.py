@@ -27,6 +27,9 @@ class VideoFile(Recording[Picture]):
     def chunks(self, span: Span) -> list[range]:
         return self.decoder.chunks(span)
 
+    def work_chunks(self, span: Span) -> list[range]:
+        return self.decoder.divided_chunks(span)
+
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[Frame[Picture]]:
         for time, frame in self.decoder.frames(chunk, faults):
             yield Frame(time, self.display.picture(frame))

@@ -69,7 +69,7 @@ class Cluster:
     def __call__(
         self, stage: Stage, recording: Recording[Any], store: Store, progress: Progress | None
     ) -> None:
-        chunks = recording.chunks(self.job.options.span)
+        chunks = stage.prepare(recording).work_chunks(self.job.options.span)
         todo = [chunk for chunk in chunks if store.get(stage.key(recording, chunk)) is None]
         cores = int(ray.cluster_resources().get("CPU", 1))
         size = int(np.clip(len(todo) // (4 * cores), 1, _MOST_CHUNKS_A_TASK))

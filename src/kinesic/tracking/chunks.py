@@ -23,7 +23,7 @@ from kinesic.tracking.repeats import is_same_picture
 from kinesic.tracking.stage import Stage
 from kinesic.tracking.track_chunk import ChunkResult, track_chunk
 
-_FEW_CHUNKS_A_THREAD = 10
+_FEW_CHUNKS_A_THREAD, _LONG_CHUNK_RATIO = 10, 1.55
 _RECENT_FRAMES = 6
 
 
@@ -81,13 +81,14 @@ def run_stage(
             store.put(key, result)
         return result
 
-    chunks, threads = recording.chunks(span), options.thread_count
+    chunks, threads = prepared.work_chunks(span), options.thread_count
     # With few chunks, a long one left to the end would keep all threads but one waiting.
     few = 1 < threads < len(chunks) <= _FEW_CHUNKS_A_THREAD * threads
     pool = ThreadPoolExecutor(threads)
     recording.close()
     try:
-        order = sorted(chunks, key=len, reverse=True) if few else chunks
+        long = _LONG_CHUNK_RATIO * np.median([len(chunk) for chunk in chunks]) if few else np.inf
+        order = sorted(chunks, key=lambda chunk: -len(chunk) * (len(chunk) > long))
         results = {chunk: pool.submit(run, chunk) for chunk in order}
         for chunk in chunks:
             yield results.pop(chunk).result()

@@ -21,7 +21,7 @@ class Stage(NamedTuple):
     """Gives the recording that `work` reads, such as one whose frames carry their neighbours."""
 
     def key(self, recording: Recording[Any], chunk: range) -> str:
-        return f"{self.name} {recording.path} {chunk.start}"
+        return f"{self.name} {recording.path} {chunk.start} {chunk.stop}"
 
     def run_chunk(
         self,
