@@ -35,7 +35,9 @@ def command(
         existing_paths(labels)
     elif not hands:
         own, notes = Corrections.read(files_beside(source), source).own_edits()
-        labels = next((file for file in own if not all(edit.undone for edit in own[file])), None)
+        # Edits of whole people have trails, and label no joint.
+        labelling = (f for f in own if any(not (edit.undone or edit.trails) for edit in own[f]))
+        labels = next(labelling, None)
         for note in notes:
             say(f"kinesic: {note}")
     if labels:

@@ -55,6 +55,7 @@ def command(
     fps: shared.Fps = None,
     model: shared.Model = None,
     hand_model: shared.HandModel = None,
+    face_model: shared.FaceModel = None,
     finder: shared.Finder = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
@@ -69,6 +70,7 @@ def command(
     if person is not None or fps is not None:
         raise KinesicError("--person and --fps go with --tier")
     from kinesic.body.estimators import open_body_estimator
+    from kinesic.core.face import FACE
     from kinesic.core.hand import HAND_POINTS
     from kinesic.datasets.biwi import biwi_recordings
     from kinesic.datasets.body_sets import find_labels
@@ -82,8 +84,9 @@ def command(
     recordings = [] if find_labels(data) else biwi_recordings(data)
     if recordings and (predictions or stress):
         raise KinesicError("--predictions and --stress score bodies only")
-    of_hands = points_in_set(data) == len(HAND_POINTS)
-    if of_hands and (stress or keep):
+    points = points_in_set(data)
+    of_hands, of_faces = points == len(HAND_POINTS), points == len(FACE.skeleton.names)
+    if (of_hands or of_faces) and (stress or keep):
         raise KinesicError("--stress scores bodies only")
     if stress or keep:
         _stress(data, open_body_estimator(finder, model), predictions, keep, overwrite)
@@ -97,6 +100,9 @@ def command(
         elif of_hands:
             models = {"model": model, "finder": finder, "hand_model": hand_model}
             table, figure = _hands(data, predictions, crops, models, progress)
+        elif of_faces:
+            models = {"model": model, "finder": finder, "face_model": face_model}
+            table, figure = _faces(data, predictions, models, progress)
         else:
             tracker = predictions or open_body_estimator(finder, model)
             bodies = evaluate_bodies(data, tracker, progress)
@@ -126,6 +132,22 @@ def _hands(
         score = evaluate_hands(hands, crops=crops, progress=progress, **models)
     note = "\nThese are bare crops: the labels said where to look, and for which side." * crops
     return hand_table(score) + note, hand_plot(score)
+
+
+def _faces(
+    data: Path, predictions: Path | None, models: dict[str, Any], progress: "Progress | None"
+) -> tuple[str, "Figure"]:
+    from kinesic.datasets.faces import read_faces
+    from kinesic.evaluate.face_report import face_plot, face_table
+    from kinesic.evaluate.face_score import FaceScore, pictures_of, read_found_faces
+    from kinesic.jobs.score_faces import evaluate_faces
+
+    labels = read_faces(data)
+    if predictions:
+        score = FaceScore.of(labels, read_found_faces(predictions, pictures_of(labels)))
+    else:
+        score = evaluate_faces(labels, progress=progress, **models)
+    return face_table(score), face_plot(score)
 
 
 def _stress(

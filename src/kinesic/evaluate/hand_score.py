@@ -32,7 +32,7 @@ class HandScore:
         return 100 * float(np.mean(errors[~np.isnan(errors)] <= within))
 
     def empty(self, points: Sequence[int] | slice = np.s_[:]) -> float:
-        return 100 - self.accuracy(np.finfo(np.float32).max, points)
+        return 100 - self.accuracy(float(np.finfo(np.float32).max), points)
 
     def reliability(self) -> Reliability:
         known = np.isfinite(self.errors) & np.isfinite(self.confidence)

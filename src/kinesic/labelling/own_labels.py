@@ -12,6 +12,7 @@ from kinesic.datasets.body_sets import load_body_set
 from kinesic.evaluate.body_predictions import read_predictions
 from kinesic.labelling.select import Labels, main_joints
 from kinesic.labelling.teacher import TeacherOutput, read_body_tracks
+from kinesic.results.corrections.edit import BRIDGED, FOLLOWED
 from kinesic.results.corrections.find import Corrections, files_beside
 from kinesic.results.views import BodyTracks
 
@@ -50,8 +51,10 @@ def _corrected_joints(file: Path, recording: Path, tracks: BodyTracks) -> np.nda
         outcome = Corrections.named(file, recording).apply(tracks)
     edited = outcome.tracks.xy[:, 0]
     touched = np.zeros(edited.shape, bool)
-    for _, rows, points in outcome.applied:
-        touched[tracks.row_frame[rows]] |= np.isin(JOINTS, points)[:, None]
+    for edit, rows, points in outcome.applied:
+        frames = outcome.tracks.row_frame[rows[outcome.tracks.row_person[rows] == 0]]
+        # What the viewer bridged or followed is no label of the user's.
+        touched[np.ix_(frames, np.isin(JOINTS, points))] = edit.method not in (BRIDGED, FOLLOWED)
     return np.where(touched, np.where(np.isnan(edited), np.inf, edited), np.nan)
 
 
