@@ -201,10 +201,13 @@ def track_head(
     device: str = "cpu",
     progress: Progress | None = None,
 ) -> HeadTracks:
-    """Track heads in a depth recording, or in a list of them from several sensors.
+    """Track heads in colour, infrared or depth.
+
+    From colour and infrared, the tracks also hold the face's points and signals.
 
     Args:
-        source: A depth video, bag or folder, or a list with one for each sensor.
+        source: A video, a bag of depth, a folder or pictures. In depth, also a list with a
+            recording for each sensor.
         start: Begin at this second. Frame numbers and times stay those of the whole recording.
         end: Stop before this second.
         fps: The rate of a folder of frames.
@@ -218,13 +221,15 @@ def track_head(
         zero: True to give poses relative to each person's resting pose, or a span in seconds
             whose mean pose is zero.
         intrinsics: A `Camera`, a tuple of fx, fy, cx and cy, or a file; or a list with one for
-            each sensor. By default, the recording's own.
+            each sensor. By default, the recording's own. Without any, depth is refused, and
+            colour and infrared give no position.
         depth_unit: Millimetres in one stored unit.
         topic: The depth topic, for a bag with several.
         extrinsics: A file, or a 4x4 matrix from each sensor's frame to the world's. By default
             they are estimated from the head.
         offsets: For each recording, the second at which it began.
-        model: "accurate" to fit each frame to the person's own head, or a pose model of your own.
+        model: "accurate" to fit each frame to the person's own head, in depth. Or a pose model of
+            your own, which for colour and infrared is a face model.
         finder: A finder model of your own.
         threads: By default one for each core, up to 8. The result does not depend on it.
         device: "cpu", or "cuda" for a GPU through PyTorch.

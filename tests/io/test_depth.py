@@ -17,6 +17,7 @@ from support.depth import biwi_bytes, rvl_bytes, write_folder
 import kinesic
 from kinesic import Camera, KinesicError
 from kinesic.core.recording import Span
+from kinesic.head.source_kind import is_footage
 from kinesic.io.depth.biwi import read_biwi_depth
 from kinesic.io.depth.calibration import Calibration
 from kinesic.io.depth.extrinsics import extrinsics_from
@@ -280,8 +281,7 @@ def test_infrared_is_known_by_its_name(tmp_path):
         read(tmp_path, GIVEN)
 
 
-@pytest.mark.parametrize("unit", [None, 1.0])
-def test_unnamed_infrared_is_refused_and_an_empty_room_is_not(shared, tmp_path, unit):
+def test_unnamed_infrared_is_no_depth_and_an_empty_room_is(shared, tmp_path):
     kinect = shared / "formats/azure_kinect_no_person.mkv"
     with av.open(kinect) as file:
         infrared = next(file.decode(video=2)).to_ndarray()
@@ -289,8 +289,11 @@ def test_unnamed_infrared_is_refused_and_an_empty_room_is_not(shared, tmp_path, 
         face = next(file.decode(video=0)).to_ndarray(format="gray").astype(np.uint16) * 16
     lens = {"fx": 504, "fy": 504, "cx": 320, "cy": 260}
     for name, frame in {"room": infrared, "face": face}.items():
+        folder = write_folder(tmp_path / name, [frame], lens)
+        assert is_footage([folder], [None], None, False)
         with pytest.raises(KinesicError, match="infrared"):
-            kinesic.track_head(write_folder(tmp_path / name, [frame], lens), depth_unit=unit)
+            kinesic.track_head(folder, depth_unit=1.0)
+    assert not is_footage([kinect], [None], None, False)
     assert not looks_like_infrared(read(kinect)[1])
 
 

@@ -1,17 +1,21 @@
 """`kinesic head`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from kinesic.cli import options as shared
 from kinesic.cli.terminal import say
 
+if TYPE_CHECKING:
+    from kinesic.results.tracks import Tracks
+
 
 def command(
     source: Annotated[
-        list[str], Argument(help="A depth recording or folder; several for several sensors.")
+        list[str],
+        Argument(help="A recording or pictures; in depth, several for several sensors."),
     ],
     output: shared.Outputs = None,
     format: shared.Format = None,
@@ -40,8 +44,9 @@ def command(
     ray: shared.Ray = None,
     overwrite: shared.Overwrite = False,
 ) -> None:
-    """Track the head's position and rotation in depth recordings."""
+    """Track the head's position and rotation in colour, infrared or depth."""
     from kinesic.cli.tracking import track_and_write
+    from kinesic.core.face import FACE
     from kinesic.jobs.head_job import HeadJob
     from kinesic.jobs.storage import location
     from kinesic.tracking.options import Options
@@ -62,7 +67,20 @@ def command(
         extrinsics=extrinsics,
         offsets=offset,
     )
-    placed = track_and_write(job, output, format, overwrite, ray).metadata.frames["extrinsics"]
+    tracks = track_and_write(job, output, format, overwrite, ray)
+    if FACE.name in tracks.series:
+        say(_note_on_footage(tracks))
+    placed = tracks.metadata.frames["extrinsics"]
     if extrinsics is None and len(placed) > 1:
         rounded = [[[round(value, 4) for value in row] for row in matrix] for matrix in placed]
         say(f"Estimated extrinsics: {rounded}")
+
+
+def _note_on_footage(tracks: "Tracks") -> str:
+    if not tracks.row_is_seen.any():
+        detail = "it shows no face. If it is depth, pass the 16-bit or float original"
+    elif tracks.series["head_position"].is_seen.any():
+        detail = "x, y and z are those of a face of mean size"
+    else:
+        detail = "x, y and z are empty without --intrinsics"
+    return f"This was read as colour or infrared footage: {detail}"

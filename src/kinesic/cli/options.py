@@ -110,7 +110,7 @@ Zero = Annotated[
     ),
 ]
 Intrinsics = Annotated[
-    list[str] | None, Option(metavar="FILE|fx,fy,cx,cy", help="Of the depth camera.")
+    list[str] | None, Option(metavar="FILE|fx,fy,cx,cy", help="Of the camera, in pixels.")
 ]
 DepthUnit = Annotated[float | None, Option(help="Millimetres in one stored unit.")]
 Topic = Annotated[str | None, Option(help="The depth topic, for a bag with several.")]

@@ -1,5 +1,8 @@
 """The estimator that suits a pair of models."""
 
+from contextlib import suppress
+
+from kinesic.core.errors import KinesicError
 from kinesic.head.estimate import HeadEstimator
 from kinesic.head.find import HeadFinder
 from kinesic.head.regress import RegressionEstimator, RegressionFinder
@@ -16,3 +19,12 @@ def head_estimator(finder: Model, pose: Model) -> AnyHeadEstimator:
 
 def open_head_estimator(finder: ModelPath = None, pose: ModelPath = None) -> AnyHeadEstimator:
     return head_estimator(Model.open("head-finder", finder), Model.open("head-pose", pose))
+
+
+def are_for_faces(pose: ModelPath, finder: ModelPath) -> bool:
+    """Whether the user's own models are for colour and infrared, and not for depth."""
+    for task, path in (("face", pose), ("face-finder", finder)):
+        with suppress(KinesicError):
+            if path not in (None, "default") and Model.open(task, path):
+                return True
+    return False

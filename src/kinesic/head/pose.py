@@ -1,4 +1,7 @@
-"""A head's pose as one row of numbers: its rotation by rows, its position, and a confidence."""
+"""A head's pose as one row of numbers: its rotation by rows, its position, and a confidence.
+
+The position is NaN where it is not known. A row may go on with other values.
+"""
 
 import numpy as np
 
@@ -36,5 +39,7 @@ def moved(values: np.ndarray, transform: np.ndarray) -> np.ndarray:
 
 def series_of(poses: np.ndarray) -> tuple[Series, Series]:
     """The position and the rotation of (frames, 13), whose values they share."""
-    position = Series.measured(HEAD_POSITION, poses[..., POSITION], poses[..., CONFIDENCE].copy())
-    return position, Series.measured(HEAD, rotation_of(poses), poses[..., CONFIDENCE])
+    places, confidence = poses[..., POSITION], poses[..., CONFIDENCE]
+    of_places = np.where(np.isnan(places[..., 0]), places[..., 0], confidence)
+    position = Series.measured(HEAD_POSITION, places, of_places)
+    return position, Series.measured(HEAD, rotation_of(poses), confidence)

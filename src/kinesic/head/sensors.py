@@ -1,14 +1,16 @@
 """Opening what the user names for head tracking: one sensor, or several."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
+from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
+from kinesic.core.picture import Picture
 from kinesic.core.recording import Recording
-from kinesic.io.depth.calibration import Calibration
+from kinesic.io.depth.calibration import Calibration, check_camera
 from kinesic.io.depth.folder import DEPTH_SUFFIXES
-from kinesic.io.depth.intrinsics import Intrinsics, camera_from
+from kinesic.io.depth.intrinsics import Intrinsics, camera_from, camera_in_folder, names_rectified
 from kinesic.io.depth.sources import open_depth
 from kinesic.io.sources import InputPaths, existing_paths
 
@@ -35,3 +37,18 @@ def open_sensors(
             )
             for files, camera in zip(sensors, intrinsics * len(sensors), strict=False)
         ]
+
+
+def footage_camera(recording: Recording[Picture], intrinsics: Intrinsics) -> Camera | None:
+    """The one that was passed, or else that of the footage's folder, if it has one that fits."""
+    if camera := camera_from(intrinsics):
+        check_camera(camera, recording.size, recording.path)
+        return camera
+    folder = recording.input_files()[0].absolute().parent
+    # Beside depth, the intrinsics are another camera's.
+    if not any("depth" in path.name.lower() for path in folder.iterdir()):
+        with suppress(KinesicError):
+            if camera := camera_in_folder(folder, names_rectified(folder.name)):
+                check_camera(camera, recording.size, recording.path)
+                return camera
+    return None

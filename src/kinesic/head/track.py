@@ -13,7 +13,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Fault, Recording
 from kinesic.head import fuse
 from kinesic.head.estimators import AnyHeadEstimator
-from kinesic.head.pose import moved, series_of
+from kinesic.head.pose import POSE_VALUES, moved, series_of
 from kinesic.head.refine import refine
 from kinesic.head.units import check_unit
 from kinesic.head.zero import Zero, check_zero, reference_pose
@@ -59,29 +59,31 @@ def track(
     if len(recordings) == 1:
         sightings, person = _follow(first, estimator, options, head, progress)
         extrinsics = np.eye(4)[None] if head.extrinsics is None else head.extrinsics
-        _move(sightings.estimates.values, extrinsics[0])
+        move(sightings.estimates.values, extrinsics[0])
     else:
         sightings, person, extrinsics = _follow_and_fuse(
             recordings, estimator, options, head, progress
         )
     stretches = list(stretches_of(sightings, person))
-    segments = [_segment(stretch, options.raw) for stretch in stretches]
-    references = _references(stretches, head.zero)
-    # The segments share the stretches' values, and so move with them.
-    for stretch in stretches:
-        if stretch.person in references:
-            _move(stretch.values, np.linalg.inv(references[stretch.person]))
+    segments = [pose_segment(stretch, options.raw) for stretch in stretches]
+    frames = {"extrinsics": extrinsics.tolist(), "zero": apply_zero(stretches, head.zero)}
     name = estimator.pose.card.name + (", accurate" if head.accurate else "")
-    frames = {
-        "extrinsics": extrinsics.tolist(),
-        "zero": {str(number): pose.tolist() for number, pose in references.items()},
-    }
     metadata = replace(Metadata.of(first, name, sightings.faults), frames=frames)
     timeline, first_person = sightings.timeline, options.person or 0
     return HeadTracks.from_segments(timeline, HEAD_CHANNELS, segments, metadata, first_person)
 
 
-def _segment(stretch: Stretch, raw: bool) -> Segment:
+def apply_zero(stretches: list[Stretch], zero: Zero) -> dict[str, list[list[float]]]:
+    """Move the stretches in place, and give each person's reference pose for the metadata."""
+    references = _references(stretches, zero)
+    for stretch in stretches:
+        if stretch.person in references:
+            move(stretch.values, np.linalg.inv(references[stretch.person]))
+    return {str(number): pose.tolist() for number, pose in references.items()}
+
+
+def pose_segment(stretch: Stretch, raw: bool) -> Segment:
+    """It shares the stretch's values, and so moves with them."""
     position, rotation = series_of(stretch.values)
     if not raw:
         smooth_series(stretch.time, rotation, repeats=stretch.repeats)
@@ -92,9 +94,9 @@ def _segment(stretch: Stretch, raw: bool) -> Segment:
     return Segment(stretch.person, stretch.frame_index, [position, rotation])
 
 
-def _move(poses: np.ndarray, transform: np.ndarray) -> None:
+def move(poses: np.ndarray, transform: np.ndarray) -> None:
     for rows in blocks(len(poses)):
-        poses[rows] = moved(poses[rows], transform)
+        poses[rows, :POSE_VALUES] = moved(poses[rows], transform)
 
 
 def _follow(
@@ -168,7 +170,7 @@ def _references(stretches: list[Stretch], zero: Zero) -> dict[int, np.ndarray]:
     for person, of_person in by_person.items():
         time, poses = (
             np.concatenate([s.time for s in of_person]),
-            np.concatenate([s.values for s in of_person]),
+            np.concatenate([s.values[:, :POSE_VALUES] for s in of_person]),
         )
         if (reference := reference_pose(time, poses, zero)) is None:
             raise KinesicError(

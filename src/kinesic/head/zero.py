@@ -25,7 +25,7 @@ def reference_pose(time: np.ndarray, poses: np.ndarray, zero: Zero) -> np.ndarra
         return None
     weights = _rest_weights(rotation_of(poses)) if isinstance(zero, bool) else None
     mean = np.average(poses, axis=0, weights=weights)
-    return rigid(nearest_rotation(rotation_of(mean)), mean[POSITION])
+    return rigid(nearest_rotation(rotation_of(mean)), np.nan_to_num(mean[POSITION]))
 
 
 def resting_rotation(rotations: np.ndarray) -> np.ndarray:

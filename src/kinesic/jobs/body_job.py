@@ -9,6 +9,9 @@ from typing import Any
 from kinesic.body.estimators import AnyBodyEstimator, body_estimator
 from kinesic.body.track import track as track_bodies
 from kinesic.core.channels import BODY, Channel
+from kinesic.core.face import FACE
+from kinesic.core.picture import Picture
+from kinesic.core.recording import Recording
 from kinesic.io.fingerprint import fingerprint_of
 from kinesic.io.sources import open_footage
 from kinesic.jobs.job import Job, Recordings
@@ -18,7 +21,7 @@ from kinesic.parts.part import Part
 from kinesic.parts.registry import channels_of
 from kinesic.results.corrections.find import Corrections, files_beside
 from kinesic.results.tracks import Tracks
-from kinesic.tracking.options import Progress
+from kinesic.tracking.options import Options, Progress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,9 +60,23 @@ class BodyJob(Job):
             tracks = tracks.with_metadata(fingerprint=fingerprint_of(recordings[0].input_files()))
         if not parts:
             return tracks
+        return self._with_parts(recordings[0], tracks, parts, self.options, of_parts)
+
+    def _with_parts(
+        self,
+        recording: Recording[Picture],
+        tracks: Tracks,
+        parts: list[Part],
+        options: Options,
+        progress: Progress | None,
+    ) -> Tracks:
+        from kinesic.head.close_ups import add_close_ups
+        from kinesic.head.face_estimate import FaceEstimator
         from kinesic.parts.track import add_parts
 
-        return add_parts(recordings[0], tracks, parts, self.options, of_parts)
+        tracks = add_parts(recording, tracks, parts, options, progress)
+        of_faces = FaceEstimator.among(parts, self._open_model)
+        return add_close_ups(recording, tracks, of_faces, options) if of_faces else tracks
 
     def files_beside(self, source: Path) -> list[Path]:
         return [] if self.options.raw or self.options.stills else files_beside(source)
@@ -71,7 +88,10 @@ class BodyJob(Job):
         return super().models() | self.models_of_parts()
 
     def models_of_parts(self) -> dict[str, Model]:
-        return {role: model for part in self.open_parts() for role, model in part.models.items()}
+        models = {role: model for part in self.open_parts() for role, model in part.models.items()}
+        if FACE in channels_of(self.parts):
+            models["face finder"] = self._open_model("face-finder", None)
+        return models
 
     def plain_settings(self) -> dict[str, Any]:
         return super().plain_settings() | {"mirrored": self.mirrored}

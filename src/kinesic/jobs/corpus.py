@@ -32,7 +32,7 @@ class _Reader(NamedTuple):
 
 _READERS = {
     "body": _Reader(VIDEO_SUFFIXES, PICTURE_SUFFIXES, reads_depth=False),
-    "head": _Reader(BAG_SUFFIXES | {".mkv", ".avi", ".nut"}, DEPTH_SUFFIXES, reads_depth=True),
+    "head": _Reader(BAG_SUFFIXES | VIDEO_SUFFIXES | {".nut"}, DEPTH_SUFFIXES, reads_depth=True),
 }
 _LISTS = (".txt", ".lst", ".list")
 
@@ -60,12 +60,15 @@ def find_items(
     earlier_name: Callable[[Path, str], str | None] = lambda source, folder: None,
 ) -> list[Item]:
     """`given` are folders, globs, recordings, or text files that list those."""
+    reader = _READERS[kind]
+    if has_fps:
+        reader = reader._replace(frame_suffixes={*reader.frame_suffixes, *PICTURE_SUFFIXES})
     sources: dict[PurePath, Path] = {}
     tops: dict[PurePath, PurePath] = {}
     for text, must_exist in _entries(given):
         path = location(os.path.expanduser(text))
         with remote_errors(path):
-            top, found = _recordings_at(path, _READERS[kind], has_fps, _key(output))
+            top, found = _recordings_at(path, reader, has_fps, _key(output))
             if must_exist and found == [path] and not path.exists():
                 what = f"matches no {kind} recording" if is_pattern(path) else "does not exist"
                 raise KinesicError(f"{path} {what}")

@@ -1,20 +1,29 @@
-"""The job of tracking heads."""
+"""The job of tracking heads, in depth or in colour and infrared footage."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from kinesic.core.channels import HEAD_CHANNELS, Channel
-from kinesic.head.estimators import AnyHeadEstimator, head_estimator
-from kinesic.head.sensors import open_sensors
+from kinesic.core.errors import KinesicError
+from kinesic.head.estimators import AnyHeadEstimator, are_for_faces, head_estimator
+from kinesic.head.face_estimate import FaceEstimator
+from kinesic.head.face_track import track_faces
+from kinesic.head.face_values import FOOTAGE_CHANNELS
+from kinesic.head.sensors import footage_camera, open_sensors
+from kinesic.head.shown_depth import refuse_shown_depth
+from kinesic.head.source_kind import is_footage
 from kinesic.head.track import HeadOptions
 from kinesic.head.track import track as track_heads
 from kinesic.head.zero import Zero
 from kinesic.io.depth.extrinsics import Extrinsics, extrinsics_from
 from kinesic.io.depth.intrinsics import Intrinsics, camera_from, intrinsics_files
+from kinesic.io.sources import VIDEO_SUFFIXES, open_footage
 from kinesic.jobs.job import Job, Recordings
+from kinesic.jobs.storage import is_remote
 from kinesic.models.model import ACCURATE
 from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Progress
@@ -32,9 +41,32 @@ class HeadJob(Job):
 
     @property
     def channels(self) -> tuple[Channel, ...]:
-        return HEAD_CHANNELS
+        return FOOTAGE_CHANNELS if self.reads_footage else HEAD_CHANNELS
+
+    @cached_property
+    def reads_footage(self) -> bool:
+        """Whether the source is colour or infrared. While there is none to read, the models say."""
+        if self.depth_unit is not None or self.topic is not None:
+            return False
+        if not self.source or any(map(is_remote, self.source)):
+            return are_for_faces(self.model, self.finder)
+        return is_footage(self.source, self._each_intrinsics, self.fps, self.options.stills)
 
     def open(self) -> AbstractContextManager[Recordings]:
+        return self._open_footage() if self.reads_footage else self._open_sensors()
+
+    @contextmanager
+    def _open_footage(self) -> Iterator[Recordings]:
+        videos = [path for path in self.source if path.suffix.lower() in VIDEO_SUFFIXES]
+        if len(videos) > 1 or len(self._each_intrinsics) > 1 or len(self.offsets or ()) > 1:
+            raise KinesicError(
+                "only depth sensors are combined: give one colour or infrared recording, "
+                "or give several to kinesic batch"
+            )
+        with open_footage(self.source, self.fps, self.options.stills) as recording:
+            yield [recording]
+
+    def _open_sensors(self) -> AbstractContextManager[Recordings]:
         return open_sensors(
             self.source,
             self._each_intrinsics,
@@ -44,7 +76,9 @@ class HeadJob(Job):
             self.topic,
         )
 
-    def estimator(self) -> AnyHeadEstimator:
+    def estimator(self) -> AnyHeadEstimator | FaceEstimator:
+        if self.reads_footage:
+            return FaceEstimator.open(self.finder, self.model, self._open_model)
         pose = self._open_model("head-pose", None if self.model == ACCURATE else self.model)
         return head_estimator(self._open_model("head-finder", self.finder), pose)
 
@@ -56,7 +90,13 @@ class HeadJob(Job):
             extrinsics=extrinsics,
             offsets=self.offsets,
         )
-        return track_heads(recordings, self.estimator(), self.options, head, progress)
+        estimator = self.estimator()
+        if not isinstance(estimator, FaceEstimator):
+            return track_heads(recordings, estimator, self.options, head, progress)
+        (recording,) = recordings
+        refuse_shown_depth(recording, estimator)
+        camera = footage_camera(recording, self._each_intrinsics[0])
+        return track_faces(recording, estimator, camera, self.options, head, progress)
 
     @property
     def _each_intrinsics(self) -> list[Intrinsics]:

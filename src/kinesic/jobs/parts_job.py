@@ -94,15 +94,13 @@ class PartsJob(BodyJob):
         return self.mirrored or _has_mirrored_sides(self.saved)
 
     def track(self, recordings: Recordings, progress: Progress | None = None) -> Tracks:
-        from kinesic.parts.track import add_parts
-
         (recording,), saved = recordings, self.saved
         metadata = _metadata_with(saved, recording)
         time = _frame_times(saved, recording)
         span = {} if np.isnan(time[0]) else {"start": time[0], "end": time[-1] + 1e-3}
         on_frames = replace(saved, timeline=replace(saved.timeline, time=time))
         options = replace(self.options, **span, stills=saved.files is not None)
-        added = add_parts(recording, on_frames, self.open_parts(), options, progress)
+        added = self._with_parts(recording, on_frames, self.open_parts(), options, progress)
         return view_of(replace(added, timeline=saved.timeline, metadata=metadata))
 
     def input_files(self, recordings: Recordings) -> list[Path]:

@@ -171,14 +171,15 @@ def axes_of(tracks: Tracks, row: int, camera: Camera | None) -> list[np.ndarray]
     for series in in_row.values():
         if not (isinstance(series.channel, Rotation) and series.is_seen):
             continue
+        to_sensor = tracks.metadata.to_first_sensor(int(tracks.row_person[row]))
         if camera and np.isfinite(position := position_of(series, in_row)).all():
-            to_sensor = tracks.metadata.to_first_sensor(int(tracks.row_person[row]))
             pose = to_sensor @ rigid(series.values, position)
             if pose[2, 3] > _NEAREST_MM:
                 axes.append(camera.project((NOSE_TIP + _MARKS_MM) @ pose[:3, :3].T + pose[:3, 3]))
         elif nose := _nose_tip(tracks, row):
             origin, pixels_a_millimetre = nose
-            axes.append(origin + pixels_a_millimetre * (_MARKS_MM @ series.values.T)[:, :2])
+            marks = _MARKS_MM @ (to_sensor[:3, :3] @ series.values).T
+            axes.append(origin + pixels_a_millimetre * marks[:, :2])
     return axes
 
 

@@ -111,6 +111,7 @@ def run_chunks(
     options: Options,
     progress: Progress | None = None,
     prepare: Callable[[Recording[SeenT]], Recording[SeenT]] = lambda recording: recording,
+    stage_name: str = "follow",
 ) -> Sightings:
     """The first stage: find and follow everybody. For `prepare`, see `Stage`."""
     stills, joined = is_stills(recording, options), _Joined()
@@ -118,7 +119,9 @@ def run_chunks(
         options.region.check_overlaps(recording.size)
     estimator = upright(recording, estimator)
     stage = Stage(
-        "follow", lambda _, frames, faults: track_chunk(estimator, stills, frames, faults), prepare
+        stage_name,
+        lambda _, frames, faults: track_chunk(estimator, stills, frames, faults),
+        prepare,
     )
     with closing(run_stage(recording, stage, options, progress)) as results:
         for packed in results:

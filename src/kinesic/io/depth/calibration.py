@@ -9,6 +9,7 @@ from kinesic.core.camera import Camera
 from kinesic.core.depth import DepthImage
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import check_frame_size
+from kinesic.core.warp import Size
 from kinesic.io.depth.infrared import infrared_error, looks_like_infrared
 from kinesic.io.depth.intrinsics import HOW_TO_PASS
 
@@ -65,7 +66,22 @@ def not_depth(source: Path | str) -> KinesicError:
 
 def check_sense(images: list[DepthImage], source: Path | str) -> None:
     """Raise a KinesicError if the intrinsics or the depth unit are implausible for `images`."""
-    (width, height), camera = images[0].size, images[0].camera
+    check_camera(images[0].camera, images[0].size, source)
+    samples = [image.millimetres((80, 60)) for image in images]
+    nearest = [np.percentile(depth[depth > 0], 5) for depth in samples if depth.any()]
+    low, high = _PLAUSIBLE_NEAREST_MM
+    if nearest and not any(low <= distance <= high for distance in nearest):
+        if looks_like_infrared(images):
+            raise KinesicError(f"{infrared_error(source)}. If it is depth, {_HOW_TO_SCALE}")
+        raise KinesicError(
+            f"the nearest things in {source} would be {nearest[0] / 1000:.4g} m away: "
+            + _HOW_TO_SCALE
+        )
+
+
+def check_camera(camera: Camera, size: Size, source: Path | str) -> None:
+    """Raise a KinesicError if the intrinsics are implausible for frames of this size."""
+    width, height = size
     fov = np.degrees(2 * np.arctan(np.array([width / camera.fx, height / camera.fy]) / 2))
     centred = 0.3 < camera.cx / width < 0.7 and 0.3 < camera.cy / height < 0.7
     if camera.size not in (None, (width, height)):
@@ -77,14 +93,4 @@ def check_sense(images: list[DepthImage], source: Path | str) -> None:
         raise KinesicError(
             f"the intrinsics do not fit the {width} x {height} frames of {source}, "
             f"in pixels: {HOW_TO_PASS}"
-        )
-    samples = [image.millimetres((80, 60)) for image in images]
-    nearest = [np.percentile(depth[depth > 0], 5) for depth in samples if depth.any()]
-    low, high = _PLAUSIBLE_NEAREST_MM
-    if nearest and not any(low <= distance <= high for distance in nearest):
-        if looks_like_infrared(images):
-            raise KinesicError(f"{infrared_error(source)}. If it is depth, {_HOW_TO_SCALE}")
-        raise KinesicError(
-            f"the nearest things in {source} would be {nearest[0] / 1000:.4g} m away: "
-            + _HOW_TO_SCALE
         )

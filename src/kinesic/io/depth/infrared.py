@@ -14,15 +14,19 @@ _MAX_STEEP_SHARE = 0.04
 
 
 def looks_like_infrared(images: list[DepthImage]) -> bool:
+    return has_texture([image.values for image in images])
+
+
+def has_texture(frames: list[np.ndarray]) -> bool:
     """Distance runs smoothly between a few edges. Brightness has texture and shading all over."""
-    shares = [_steep_share(image.values) for image in images if image.values.any()]
+    shares = [_steep_share(values) for values in frames if values.any()]
     return bool(shares) and min(shares) > _MAX_STEEP_SHARE
 
 
 def infrared_error(source: Path | str) -> KinesicError:
     return KinesicError(
         f"{source} seems to be infrared, which holds brightness and no distances: "
-        "pass the camera's depth, or track infrared with kinesic body"
+        "pass the camera's depth, or give infrared alone, as a video or pictures"
     )
 
 

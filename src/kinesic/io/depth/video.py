@@ -4,6 +4,7 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
@@ -87,6 +88,16 @@ def has_depth(path: Path) -> bool:
     """Whether a video file has a 16-bit or float grey stream that is not titled infrared."""
     with open_container(path) as container:
         return any(not names_infrared(title_of(s)) for s in _deep_grey_streams(container, path))
+
+
+def first_depth_values(path: Path) -> np.ndarray:
+    """The stored values of the depth stream's first frame, or none if it cannot be read."""
+    with open_container(path) as container, suppress(av.FFmpegError):
+        for frame in container.decode(_depth_stream(container, path)):
+            if frame.format.name.startswith(_DEPTH_FORMATS):
+                return frame.to_ndarray()
+            break
+    return np.zeros((0, 0))
 
 
 def _deep_grey_streams(container: InputContainer, path: Path) -> list[VideoStream]:

@@ -79,7 +79,8 @@ class FaceFinderExamples(FinderExamples):
         covered = sample(np.full(picture.shape[:2], 255, np.uint8), view, self.size)
         ((x, y, side),) = marks = marks_in(view, box[None])
         # The corners of a portrait may show other faces.
-        tile.known = cv2.circle(~covered, (round(x), round(y)), int(0.7 * side), (255,), -1)
+        tile.known[:] = ~covered
+        cv2.circle(tile.known, (round(x), round(y)), int(0.7 * side), (255,), -1)
         if rng.random() < 0.45:
             # The face fills the frame, which may cut off its chin or its brows.
             reach = side * (rng.uniform(0.42, 0.8) + rng.uniform(-0.1, 0.15, (2, 2)))
