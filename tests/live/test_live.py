@@ -12,6 +12,7 @@ from support.commands import assert_refused, start
 from support.commands import kinesic as command
 from support.depth import LENS, SITTER, sitter_frames, write_folder
 from support.depth import RATE as DEPTH_RATE
+from support.signer import signer
 
 import kinesic
 from kinesic.analysis.zones import Zones
@@ -21,7 +22,7 @@ from kinesic.core.series import Series
 from kinesic.live.filter import OneEuro
 from kinesic.live.newest import Newest
 from kinesic.live.pose import Pose
-from kinesic.live.senders import Opentrack, Result
+from kinesic.live.senders import MOST_BUNDLE_BYTES, Opentrack, Osc, Result
 from kinesic.live.watch import Watch
 from kinesic.synth.gesture_clip import studio
 
@@ -134,6 +135,31 @@ def test_opentrack_gets_yaw_as_the_outermost_angle(receiver, angles):
     np.testing.assert_allclose(sent, np.multiply(angles, (1, -1, 1)), atol=1e-6)
 
 
+def test_hands_and_faces_are_sent_in_bundles_that_fit_a_datagram(receiver):
+    tracks = signer(1, people=3, hands=True, face=True)
+    people = [Pose(row, {name: s[row] for name, s in tracks.series.items()}) for row in range(3)]
+    sender = Osc(str(receiver.getsockname()[1]))
+    sender.send(Result(7, 0.5, people, None))
+    sender.close()
+    addresses = []
+    while len(addresses) < 3 * (11 + 42 + 68 + 2):
+        packet = receiver.recv(70_000)
+        assert len(packet) <= MOST_BUNDLE_BYTES
+        heading, *messages = (timed.message for timed in OscPacket(packet).messages)
+        assert (heading.address, heading.params) == ("/kinesic/frame", [7, 0.5, 3])
+        addresses += [message.address for message in messages]
+    assert len(set(addresses)) == len(addresses)
+    assert {"/kinesic/2/left_index_tip", "/kinesic/2/face_67", "/kinesic/2/head"} < set(addresses)
+
+
+def test_a_signal_that_is_not_seen_leaves_the_others_filtered():
+    smooth = OneEuro()
+    smooth(0.0, np.array([0.0, 0.0]), 0.1)
+    closure, mouth = smooth(0.04, np.array([np.nan, 0.01]), 0.1)
+    assert np.isnan(closure)
+    assert 0 < mouth < 0.01
+
+
 def test_a_stream(tmp_path):
     video = encode(tmp_path / "a.ts", demo_pictures()[:40], options={"tune": "zerolatency"})
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -146,6 +172,6 @@ def test_a_stream(tmp_path):
 
 
 def test_what_cannot_work_is_refused(clip):
-    assert_refused(command("live", clip, "--opentrack", 4242), "depth")
+    assert_refused(command("live", clip, "--head", "--face"), "--head")
     assert_refused(command("live", clip, "--osc", "nine"), "HOST:PORT")
     assert_refused(command("live", "97"), "no webcam 97")

@@ -25,6 +25,13 @@ def command(
     zones: shared.Zones = None,
     raw: Annotated[bool, Option("--raw", help="No filter.")] = False,
     mirrored: shared.Mirrored = False,
+    head: Annotated[
+        bool, Option("--head", help="Track heads, not bodies. --opentrack and --zones imply it.")
+    ] = False,
+    hands: shared.Hands = None,
+    face: shared.Face = None,
+    hand_model: shared.HandModel = None,
+    face_model: shared.FaceModel = None,
     parts: shared.Parts = None,
     fps: shared.Fps = None,
     intrinsics: shared.Intrinsics = None,
@@ -41,16 +48,29 @@ def command(
     from kinesic.live.sources import open_source
     from kinesic.live.trackers import BodyTracker, HeadTracker
     from kinesic.live.watch import Latencies, Watch
+    from kinesic.parts.choice import part_names
 
-    camera = open_source(source, fps, intrinsics[0] if intrinsics else None, depth_unit, topic)
-    tracker = (
-        HeadTracker(model=model, raw=raw)
-        if camera.is_depth
-        else BodyTracker(model=model, raw=raw, mirrored=mirrored, parts=parts or ())
-    )
+    names, lens = part_names(locals()), intrinsics[0] if intrinsics else None
+    camera = open_source(source, fps, lens, depth_unit, topic)
+    needs_rotation = bool(opentrack or zones)
+    tracker: BodyTracker | HeadTracker
+    if camera.is_depth or head or (needs_rotation and not names):
+        if names:
+            raise KinesicError("--hands and --face go with bodies, in colour and without --head")
+        lens = None if camera.is_depth else lens
+        tracker = HeadTracker(lens, model=model, raw=raw)
+    else:
+        tracker = BodyTracker(
+            model=model,
+            raw=raw,
+            mirrored=mirrored,
+            parts=names,
+            hand_model=hand_model,
+            face_model=face_model,
+        )
     has_rotation = any(channel.name == HEAD.name for channel in tracker.channels)
-    if (opentrack or zones) and not has_rotation:
-        raise KinesicError("--opentrack and --zones need a head's rotation, from a depth source")
+    if needs_rotation and not has_rotation:
+        raise KinesicError("--opentrack and --zones need a head's rotation: add --face")
     watch, latencies = Watch(Zones.read(zones)) if has_rotation else None, Latencies()
     with ExitStack() as stack:
         outlets: list[senders.Sender] = []

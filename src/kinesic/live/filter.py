@@ -26,7 +26,8 @@ class OneEuro:
         last = np.where(np.isnan(self._values), values, self._values)
         velocity = np.nan_to_num(self._velocity)
         velocity = velocity + _alpha(_SPEED_CUTOFF_HZ, step) * ((values - last) / step - velocity)
-        cutoff = _RESTING_CUTOFF_HZ + np.linalg.norm(velocity, axis=-1, keepdims=True) / unit
+        speed = np.linalg.norm(np.nan_to_num(velocity), axis=-1, keepdims=True)
+        cutoff = _RESTING_CUTOFF_HZ + speed / unit
         self._time, self._velocity = time, velocity
         self._values = last + _alpha(cutoff, step) * (values - last)
         return self._values.copy()

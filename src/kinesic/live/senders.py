@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 import numpy as np
 from pythonosc.osc_bundle_builder import IMMEDIATELY, OscBundleBuilder
+from pythonosc.osc_message import OscMessage
 from pythonosc.osc_message_builder import OscMessageBuilder
 
 from kinesic.core.channels import HEAD, Points, Rotation
@@ -20,6 +21,9 @@ from kinesic.live.pose import Pose
 from kinesic.live.watch import LiveAttention
 
 VERSION = 1
+MOST_BUNDLE_BYTES = 4096
+"""macOS sends no datagram of over 9,216 bytes, and receivers often take less."""
+_BUNDLE_HEADER_BYTES, _SIZE_BYTES = 16, 4
 
 
 @dataclass(frozen=True)
@@ -122,13 +126,32 @@ class Osc(_Datagrams):
         if result.attention:
             messages["attention"] = [result.attention.zone]
             messages |= {name: list(map(float, span)) for name, *span in result.attention.events}
-        bundle = OscBundleBuilder(IMMEDIATELY)
-        for name, values in messages.items():
-            message = OscMessageBuilder(f"/kinesic/{name}")
-            for value in values:
-                message.add_arg(value)
-            bundle.add_content(message.build())
-        self._send(bundle.build().dgram)
+        heading, *rest = (_osc_message(name, values) for name, values in messages.items())
+        for contents in _bundled(heading, rest):
+            bundle = OscBundleBuilder(IMMEDIATELY)
+            for message in contents:
+                bundle.add_content(message)
+            self._send(bundle.build().dgram)
+
+
+def _osc_message(name: str, values: Sequence[Any]) -> OscMessage:
+    message = OscMessageBuilder(f"/kinesic/{name}")
+    for value in values:
+        message.add_arg(value)
+    return message.build()
+
+
+def _bundled(heading: OscMessage, messages: Sequence[OscMessage]) -> list[list[OscMessage]]:
+    """The contents of as few bundles as hold the messages, each beginning with the heading."""
+    room = MOST_BUNDLE_BYTES - _BUNDLE_HEADER_BYTES - _SIZE_BYTES - heading.size
+    bundles, left = [[heading]], room
+    for message in messages:
+        if _SIZE_BYTES + message.size > left:
+            bundles.append([heading])
+            left = room
+        bundles[-1].append(message)
+        left -= _SIZE_BYTES + message.size
+    return bundles
 
 
 class Opentrack(_Datagrams):

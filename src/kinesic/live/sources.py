@@ -17,10 +17,11 @@ from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.picture import Picture
 from kinesic.core.recording import check_frame_size
 from kinesic.head.estimators import open_head_estimator
+from kinesic.head.source_kind import is_footage
 from kinesic.head.units import check_unit
 from kinesic.io.depth.calibration import Calibration
 from kinesic.io.depth.intrinsics import Intrinsics, camera_from, camera_of_fields
-from kinesic.io.depth.sources import checked_samples, is_depth, open_depth
+from kinesic.io.depth.sources import checked_samples, open_depth
 from kinesic.io.sources import existing_paths, open_footage
 from kinesic.io.video_picture import Display
 from kinesic.live.newest import Frames
@@ -47,8 +48,10 @@ def open_source(
     if re.fullmatch(r"(/dev/video)?\d{1,3}", name) and not Path(name).is_dir():
         return LiveSource(partial(_webcam, int(name.removeprefix("/dev/video"))), False)
     path = existing_paths(name)[0]
-    calibration = Calibration(camera_from(intrinsics), unit) if is_depth(path) else None
-    return LiveSource(partial(_paced, path, fps, calibration, topic), calibration is not None)
+    if unit is None and topic is None and is_footage([path], [intrinsics], fps, False):
+        return LiveSource(partial(_paced, path, fps, None, None), False)
+    calibration = Calibration(camera_from(intrinsics), unit)
+    return LiveSource(partial(_paced, path, fps, calibration, topic), True)
 
 
 def _paced(path: Path, fps: float | None, depth: Calibration | None, topic: str | None) -> Frames:
