@@ -20,9 +20,11 @@ from support.depth import LENS, RATE, sitter_frames, write_folder
 from support.isolated import isolated
 from support.toy_part import Toy
 
+from kinesic import track_body
 from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.outputs import Output
+from kinesic.jobs.parts_job import PartsJob
 from kinesic.jobs.run import Watcher, run
 from kinesic.jobs.storage import location
 from kinesic.tracking.options import Options
@@ -146,11 +148,12 @@ def test_every_stage_of_heads_and_parts_runs_on_the_cluster(clip, tmp_path, toy_
     Path("lens.json").write_text(json.dumps(LENS))
     heads = HeadJob((Path("depth"),), fps=RATE, model="accurate", intrinsics="lens.json")
     bodies = BodyJob((clip,), Options(start=3.8, end=4.2), parts=(Toy,))
-    for job in (heads, bodies):
+    saved = PartsJob((clip,), parts=(Toy,), saved=track_body(clip, start=3.8, end=4.2))
+    for number, job in enumerate((heads, bodies, saved)):
         with job.open() as recordings, monkeypatch.context() as patch:
             local = job.track(recordings)
             patch.setattr(Stage, "run_chunk", lambda *_: pytest.fail("a chunk ran locally"))
-            output = Output(tmp_path / f"{job.kind}.npz")
+            output = Output(tmp_path / f"{number}.npz")
             assert run(job, recordings, [output], False, Watcher(), ADDRESS) == local
         assert local.row_is_seen.all()
 

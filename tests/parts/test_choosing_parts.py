@@ -120,6 +120,14 @@ def test_only_parts_that_are_lacking_are_added(clip, plain, tmp_path):
     assert tracks_with_parts(["hands"], tmp_path / "gone.mp4", added) is added
 
 
+def test_a_joint_that_was_placed_by_hand_is_not_mended(plain, monkeypatch):
+    monkeypatch.setattr(ToyHands, "mend", lambda _, joints, __: joints.values.fill(7))
+    joints = plain.series["body"].copy()
+    joints.values[3, WRISTS[0]], joints.confidence[3, WRISTS[0]] = (50, 60), 1
+    added = kinesic.add_parts(plain.with_series([joints]), hands=True)
+    assert added.xy[2:4, 0, WRISTS[0]].tolist() == [[7, 7], [50, 60]]
+
+
 def test_stills_get_hands_only_from_their_own_pictures(tmp_path):
     from PIL import Image
 

@@ -101,6 +101,10 @@ class PartsJob(BodyJob):
         on_frames = replace(saved, timeline=replace(saved.timeline, time=time))
         options = replace(self.options, **span, stills=saved.files is not None)
         added = self._with_parts(recording, on_frames, self.open_parts(), options, progress)
+        # A part may mend joints, but not those that somebody has placed by hand.
+        joints = saved.series[BODY.name]
+        is_certain = joints.confidence == 1
+        added.series[BODY.name][is_certain] = joints[is_certain]
         return view_of(replace(added, timeline=saved.timeline, metadata=metadata))
 
     def input_files(self, recordings: Recordings) -> list[Path]:
