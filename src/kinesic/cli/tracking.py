@@ -9,7 +9,8 @@ import numpy as np
 import typer
 
 from kinesic.cli.terminal import DAMAGED, progress_bar, say
-from kinesic.core.channels import Channel
+from kinesic.core.channels import BODY, Channel
+from kinesic.core.series import points_among
 from kinesic.jobs.job import Job
 from kinesic.jobs.outputs import MASKS, Output
 from kinesic.jobs.run import Watcher, run
@@ -81,6 +82,12 @@ def summary(tracks: Tracks, seconds: float | None) -> str:
     tracked, frames = np.count_nonzero(np.bincount(tracks.row_frame[seen])), len(tracks.frame)
     who = "1 person" if people == 1 else f"{people:,} people"
     line = f"{who}, tracked in {tracked:,} of {frames:,} frames"
+    shares = [
+        f"{channel.name.replace('_', ' ')} {series.is_seen.sum() / seen.sum():.0%}"
+        for channel, series in points_among(tracks.series.values())
+        if channel != BODY and seen.any()
+    ]
+    line += f" ({', '.join(shares)})" if shares else ""
     if seconds is None:
         return line
     speed = f"{frames / seconds:,.0f} frames a second"
