@@ -10,13 +10,18 @@ from pathlib import Path
 import pytest
 from support.commands import start
 
+from kinesic.parts.choice import registered
+
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 @pytest.mark.parametrize("guide", ["gesture-study", "sign-corpus", "driver-study"])
 def test_a_guides_commands_run(tmp_path, guide):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / f"docs/guides/{guide}.md").read_text(), re.S)
+    if guide == "sign-corpus" and len(registered(["hands", "face"])) < 2:
+        pytest.skip("the weights for hands and faces do not ship yet")
+    text = (ROOT / f"docs/guides/{guide}.md").read_text()
+    blocks = re.findall(r"```sh\n(.*?)```", text, re.S)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert len(blocks) > 3
     for line in "".join(blocks).splitlines():
@@ -30,6 +35,8 @@ def test_a_guides_commands_run(tmp_path, guide):
                 viewer.communicate()
         else:
             subprocess.run(line, shell=True, cwd=tmp_path, env=environment, check=True)
+    for code in re.findall(r"```python\n(.*?)```", text, re.S):
+        subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

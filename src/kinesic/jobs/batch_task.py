@@ -7,8 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from kinesic.analysis.doubt import doubtful_frames
-from kinesic.analysis.motion import Motion
+from kinesic.analysis.doubt import anybody_in_doubt
 from kinesic.core.errors import KinesicError
 from kinesic.core.recording import Span
 from kinesic.io.pictures import picture_bytes
@@ -78,8 +77,8 @@ def work(task: FileTask, heartbeat: Heartbeat) -> Entry:
 
 
 def _review(recordings: Recordings, tracks: Tracks) -> tuple[dict[str, float], bytes | None]:
-    """Figures on the first person, and a picture from the chunk where they are most doubtful."""
-    lost, unsure = doubtful_frames(Motion(tracks, int(tracks.people[0])))
+    """Figures on everybody, and a picture from the chunk where they are most doubtful."""
+    lost, unsure = anybody_in_doubt(tracks)
     window = np.ones(min(int(2 * tracks.timeline.rate) + 1, len(lost)))
     worst = float(tracks.time[np.convolve(lost | unsure, window, "same").argmax()])
     figures = {
