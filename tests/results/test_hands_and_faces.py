@@ -84,6 +84,14 @@ def test_a_face_keeps_its_confidence_if_a_point_is_missing(tracks, tmp_path):
     assert_same_points(kinesic.load(tmp_path / "a.csv"), tracks)
 
 
+def test_one_empty_signal_leaves_the_others(tracks, tmp_path):
+    signals = tracks.series["expression"].values
+    signals[:, 0] = np.nan
+    tracks.save(tmp_path / "a.csv")
+    read = kinesic.load(tmp_path / "a.csv").series["expression"]
+    np.testing.assert_allclose(read.values, signals, atol=6e-4)
+
+
 def test_an_archive_stores_a_shared_confidence_once_and_loses_nothing(tracks, tmp_path):
     for shape in [(12,), (12, 68)]:
         tracks.save(path := tmp_path / "a.npz", overwrite=True)

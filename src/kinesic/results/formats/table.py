@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kinesic.core.blocks import GrowingArray, blocks
-from kinesic.core.channels import Channel, Points, Position
+from kinesic.core.channels import Channel, Points, Position, Signals
 from kinesic.core.errors import KinesicError
 from kinesic.core.series import GrowingSeries, Series
 from kinesic.io.read_table import read_table_blocks
@@ -160,7 +160,7 @@ def from_column_blocks(
         raise KinesicError(f"{path}: time is missing or runs backwards at frame {frame[wrong[0]]}")
     names = tuple(of_frames(np.array(files, object))) if files else None
     held = {channel.name: series.take()[order] for channel, series in grown.items()}
-    row_frame = np.cumsum(is_first)
+    row_frame = np.cumsum(is_first, dtype=np.int64)
     row_frame -= 1
     timeline, metadata = Timeline(frame, time, shot, names), _with_stated(metadata, extremes, path)
     return Tracks(timeline, row_frame, person[order].astype(int), held, metadata)
@@ -213,8 +213,10 @@ def _series(channel: Channel, columns: Columns) -> Series:
 
     cells = stacked([name for group in groups for name in group.values])
     cells = cells.reshape(len(groups), -1, rows)
-    unseen = ~np.isfinite(cells).all(axis=1)
-    np.copyto(cells, np.nan, where=unseen[:, None])
+    is_number = np.isfinite(cells)
+    # Signals may be missing one by one, as the eyes' are behind dark glasses.
+    unseen = ~(is_number.any(axis=1) if isinstance(channel, Signals) else is_number.all(axis=1))
+    np.copyto(cells, np.nan, where=unseen[:, None] | ~is_number)
     # The points of a face share their two columns.
     confidence = stacked(list(dict.fromkeys(group.confidence for group in groups)))
     confidence = np.where(unseen, np.nan, np.where(np.isfinite(confidence), confidence, 1))
