@@ -24,7 +24,7 @@ from kinesic.parts.part import Part
 from kinesic.parts.registry import channels_of, parts_named
 from kinesic.results.metadata import Metadata
 from kinesic.results.timeline import usual_step
-from kinesic.results.tracks import Tracks
+from kinesic.results.tracks import MOST_PEOPLE, Tracks
 from kinesic.results.views import view_of
 from kinesic.tracking.options import Options, Progress
 
@@ -101,10 +101,7 @@ class PartsJob(BodyJob):
         on_frames = replace(saved, timeline=replace(saved.timeline, time=time))
         options = replace(self.options, **span, stills=saved.files is not None)
         added = self._with_parts(recording, on_frames, self.open_parts(), options, progress)
-        # A part may mend joints, but not those that somebody has placed by hand.
-        joints = saved.series[BODY.name]
-        is_certain = joints.confidence == 1
-        added.series[BODY.name][is_certain] = joints[is_certain]
+        _restore_placed_joints(saved, added)
         return view_of(replace(added, timeline=saved.timeline, metadata=metadata))
 
     def input_files(self, recordings: Recordings) -> list[Path]:
@@ -118,6 +115,15 @@ class PartsJob(BodyJob):
         arrays = (saved.time, saved.row_frame, saved.row_person, saved.series[BODY.name].values)
         checksums = [zlib.crc32(np.ascontiguousarray(array).data) for array in arrays]
         return super().plain_settings() | {"bodies": checksums}
+
+
+def _restore_placed_joints(saved: Tracks, added: Tracks) -> None:
+    """A part may mend joints, but not those that somebody has placed by hand."""
+    joints = saved.series[BODY.name]
+    rows, points = np.nonzero(joints.confidence == 1)
+    # Faces without a body may have added rows.
+    before, after = (t.row_frame * (MOST_PEOPLE + 1) + t.row_person for t in (saved, added))
+    added.series[BODY.name][np.searchsorted(after, before[rows]), points] = joints[rows, points]
 
 
 def _metadata_with(saved: Tracks, recording: Recording[Picture]) -> Metadata:
