@@ -13,9 +13,16 @@ from measure import KINESIC, run, show
 import kinesic
 from kinesic.analysis.measures import events_of
 from kinesic.analysis.motion import motions_in
+from kinesic.core.face import EXPRESSION, FACE, FACE_ROTATION
+from kinesic.core.hand import HANDS
+from kinesic.core.rotation import from_angle_rows
+from kinesic.core.series import Series
+from kinesic.core.skeleton import NOSE, WRISTS
 from kinesic.evaluate.events import matched
+from kinesic.io.sources import footage_fingerprint
 from kinesic.io.video_writer import write_video
 from kinesic.results.timeline import Timeline
+from kinesic.synth.hand_rig import hand_points, handshape
 from kinesic.synth.performance import SIZE, Performance
 
 MINUTE = "video/val/one_minute.mp4"
@@ -41,39 +48,69 @@ def live(setup):
         show(name, subprocess.run(command, capture_output=True, text=True).stderr.strip())
 
 
-def viewer(setup):
-    """from the command to the first frame, and to the curves, for an hour of tracks"""
-    from playwright.sync_api import sync_playwright
+def with_made_up_parts(tracks):
+    """Hands and a face that move with the body. Only their amount of numbers matters here."""
+    rng, joints = np.random.default_rng(0), tracks.series["body"].values
+    wave = np.sin(3 * tracks.time[tracks.row_frame])[:, None]
+    values = {
+        FACE: joints[:, [NOSE]] + rng.normal(0, 15, (68, 2)),
+        FACE_ROTATION: from_angle_rows(wave * (10, 8, 3)),
+        EXPRESSION: 0.3 + 0.3 * wave * rng.random(len(EXPRESSION.labels)),
+    }
+    for (side, hand), wrist in zip(HANDS.items(), WRISTS, strict=True):
+        flat, fist = (hand_points(handshape(name), side) / 4 for name in ("flat", "fist"))
+        shape = flat + (fist - flat) * (0.5 + wave[..., None] / 2)
+        values[hand] = np.pad(joints[:, [wrist]], [(0, 0), (0, 0), (0, 1)]) + shape
+    series = []
+    for channel, own in values.items():
+        own = (own + rng.normal(0, 0.001, own.shape)).astype(np.float32)
+        first = own.reshape(len(own), *channel.confidence_shape, -1)[..., 0]
+        series.append(Series.measured(channel, own, 0.9 + 0 * first))
+    return tracks.with_series(series)
 
-    minute = kinesic.track_body(setup.data / MINUTE).person(0)
+
+def an_hour(setup):
+    """Of tracks with hands and a face, and their recording."""
+    minute = with_made_up_parts(kinesic.track_body(setup.data / MINUTE).person(0))
     video = footage.repeated(setup.data / MINUTE, 60, setup.scratch / "hour.mp4")
     frames = np.arange(60 * len(minute.frame))
-    hour = kinesic.BodyTracks(
+    return kinesic.BodyTracks(
         Timeline(frames, (frames / minute.timeline.rate).round(6), 0 * frames),
         frames,
         0 * frames,
         {name: series[frames % len(minute.frame)] for name, series in minute.series.items()},
-        replace(minute.metadata, source=str(video)),
+        replace(minute.metadata, source=str(video), fingerprint=footage_fingerprint(video)),
+    )
+
+
+def viewer(setup):
+    """from the command to the first frame, the curves and the tiers: an hour with hands and face"""
+    from playwright.sync_api import sync_playwright
+
+    hour = an_hour(setup)
+    stages = (
+        "frame.value",
+        "'curves' in document.body.dataset",
+        "'ready' in document.body.dataset",
     )
     with sync_playwright() as playwright:
         offline = ["--disable-background-networking", "--disable-component-update"]
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=offline
-        ).new_page()
-        for name in ("hour.npz", "hour.csv"):
-            hour.save(setup.scratch / name)
-            began, command = (
-                time.perf_counter(),
-                [*KINESIC, "view", setup.scratch / name, "--no-browser"],
-            )
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=offline)
+        for file in (setup.scratch / "hour.npz", setup.scratch / "hour.csv"):
+            hour.save(file)
+            page, began, seconds = browser.new_page(), time.perf_counter(), []
             with subprocess.Popen(
-                command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+                [*KINESIC, "view", file, "--no-browser"],
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                text=True,
             ) as server:
                 page.goto(server.stdout.readline())
-                page.wait_for_function("() => frame.value")
-                opened = time.perf_counter() - began
-                page.wait_for_function("() => 'ready' in document.body.dataset")
-                show(name, f"{opened:.2f} s  {time.perf_counter() - began:.2f} s")
+                for stage in stages:
+                    page.wait_for_function(f"() => {stage}")
+                    seconds.append(f"{time.perf_counter() - began:.2f} s")
+                show(file.name, "  ".join(seconds))
+                page.close()
                 server.terminate()
 
 
