@@ -1,6 +1,7 @@
 """Events, live latency and the viewer. See docs/benchmarks.md."""
 
 import argparse
+import itertools
 import shutil
 import subprocess
 import time
@@ -13,17 +14,20 @@ from measure import KINESIC, run, show
 import kinesic
 from kinesic.analysis.measures import events_of
 from kinesic.analysis.motion import motions_in
+from kinesic.body.estimate import BodyEstimator
 from kinesic.core.face import EXPRESSION, FACE, FACE_ROTATION
 from kinesic.core.hand import HANDS
 from kinesic.core.rotation import from_angle_rows
 from kinesic.core.series import Series
-from kinesic.core.skeleton import NOSE, WRISTS
+from kinesic.core.skeleton import NOSE, OTHER_SIDE, RIGHT_WITHIN, WRISTS, box_of
 from kinesic.evaluate.events import matched
 from kinesic.io.sources import footage_fingerprint
+from kinesic.io.video import VideoFile
 from kinesic.io.video_writer import write_video
 from kinesic.results.timeline import Timeline
 from kinesic.synth.hand_rig import hand_points, handshape
 from kinesic.synth.performance import SIZE, Performance
+from kinesic.viewer.follow import Follower, Step
 
 MINUTE = "video/val/one_minute.mp4"
 
@@ -46,6 +50,32 @@ def live(setup):
     for name in (MINUTE, "video/val/two_signers.mp4", "depth/biwi_heads/11"):
         command = [*KINESIC, "live", setup.data / name, "--frames", "500"]
         show(name, subprocess.run(command, capture_output=True, text=True).stderr.strip())
+
+
+def following(setup):
+    """moving wrists followed for 20 frames: the share within 0.2 widths of the accurate model's"""
+    shares = {"flow and network": [], "flow alone": []}
+    estimator = BodyEstimator.open()
+    for video in sorted((setup.data / "video/val").glob("intel0*.mkv")):
+        tracks = kinesic.track_body(video, model="accurate", corrections=False)
+        xy, width = tracks.xy[:, 0], np.nanmedian([box_of(pose)[2] for pose in tracks.xy[:, 0]])
+        with VideoFile(video) as recording:
+            pictures = [frame.image for frame in recording.all_frames()]
+        for joint, start in itertools.product(WRISTS, range(0, len(xy) - 21, 25)):
+            path, frames = xy[start : start + 21, joint], range(start + 1, start + 21)
+            is_sure = (tracks.confidence[start : start + 21, 0, joint] > 0.7).all()
+            if not (is_sure and np.ptp(path, axis=0).max() > width / 2):
+                continue
+            # As if the tracks had it on the other wrist.
+            steps = [Step(pictures[at], xy[at, OTHER_SIDE[joint]], xy[at]) for at in frames]
+            for own, helper in zip(shares.values(), (estimator, None), strict=True):
+                found, _ = Follower(width, joint, helper).follow(
+                    path[0], pictures[start], steps, False
+                )
+                errors = np.linalg.norm(found - path[1 : len(found) + 1], axis=1) / width
+                own.append((errors < RIGHT_WITHIN).sum() / 20)
+    for name, own in shares.items():
+        show(f"{name}, {len(own)} stretches", f"{np.mean(own):.1%}")
 
 
 def with_made_up_parts(tracks):
@@ -115,4 +145,4 @@ def viewer(setup):
 
 
 if __name__ == "__main__":
-    run(argparse.ArgumentParser(description=__doc__), [events, live, viewer])
+    run(argparse.ArgumentParser(description=__doc__), [events, live, following, viewer])

@@ -32,6 +32,7 @@ from kinesic.models.model import WEIGHTS, Model
 from kinesic.results.corrections.edit import moved
 from kinesic.results.corrections.file import write_corrections
 from kinesic.results.corrections.find import Corrections
+from kinesic.results.corrections.people import deleted
 from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.recipe import Recipe
 
@@ -85,6 +86,10 @@ READERS = {
     ),
     "corrections.json": (
         lambda path: write_corrections(path, [moved(TRACKS, 0, 1, "right_eye", (3, 4))]),
+        lambda path: Corrections.named(path, None).apply(TRACKS),
+    ),
+    "people.json": (
+        lambda path: write_corrections(path, [deleted(TRACKS, 0, 0, 1)]),
         lambda path: Corrections.named(path, None).apply(TRACKS),
     ),
     "a.eaf": (write_project, add_to_project),

@@ -20,6 +20,8 @@ from kinesic.core.warp import inside, transform_points, view_around
 _FLOW_SIZE, _FLOW_PIXELS_A_SIZE = (128, 128), 48
 _MOST_ROUND_TRIP_SIZES = 0.2
 """Flow that misses its start by more than this, when it is followed back, has lost the point."""
+_PATCH_SIZE, _MOST_CHANGE = (9, 9), 30
+"""In levels of 255. Pixels around the point that change by more show something else."""
 _MEETING_FRAMES = 3
 _SCENE_SIZE, _SCENE_PIXELS_A_WIDTH = (320, 320), 56
 _COVER_WIDTHS, _HOLDS_WITHIN_WIDTHS, _ONE_JOINT_WIDTHS = 0.4, 0.25, 0.1
@@ -72,17 +74,17 @@ class Follower:
     def _next(self, flow: Flow, xy: np.ndarray, before: Picture, step: Step) -> np.ndarray | None:
         assert step.picture is not None
         view = view_around(xy, self.size / _FLOW_PIXELS_A_SIZE, _FLOW_SIZE)
-        old, new = (
-            cv2.cvtColor(picture.crop(view, _FLOW_SIZE), cv2.COLOR_RGB2GRAY)
-            for picture in (before, step.picture)
-        )
+        crops = [picture.crop(view, _FLOW_SIZE) for picture in (before, step.picture)]
+        old, new = (cv2.cvtColor(crop, cv2.COLOR_RGB2GRAY) for crop in crops)
         centre = (np.array(_FLOW_SIZE) - 1) / 2
         carried = centre + flow(old, new, centre)
-        if (held := self._found_near(transform_points(view, carried), step)) is not None:
+        xy = transform_points(view, carried)
+        if (held := self._found_near(xy, step)) is not None:
             return held
         missed = np.linalg.norm(carried + flow(new, old, carried) - centre) / _FLOW_PIXELS_A_SIZE
-        xy = transform_points(view, carried)
-        return xy if missed <= _MOST_ROUND_TRIP_SIZES and inside(xy, before.size) else None
+        was, now = map(_patch, crops, (centre, carried))
+        is_same = missed <= _MOST_ROUND_TRIP_SIZES and np.abs(was - now).mean() <= _MOST_CHANGE
+        return xy if is_same and inside(xy, before.size) else None
 
     def _found_near(self, xy: np.ndarray, step: Step) -> np.ndarray | None:
         """Either side's joint will do, since the network may have the sides wrong."""
@@ -117,6 +119,10 @@ def _optical_flow() -> Flow:
         return np.median(field[y - 4 : y + 4, x - 4 : x + 4].reshape(-1, 2), axis=0)
 
     return flow
+
+
+def _patch(crop: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    return cv2.getRectSubPix(crop, _PATCH_SIZE, xy.tolist()).astype(float)
 
 
 def _paint_over(scene: np.ndarray, xy: np.ndarray) -> None:

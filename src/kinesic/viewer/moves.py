@@ -10,7 +10,7 @@ import numpy as np
 from kinesic.core.channels import BODY, Points
 from kinesic.core.errors import KinesicError
 from kinesic.core.series import Series, points_among
-from kinesic.core.skeleton import JOINTS, box_of
+from kinesic.core.skeleton import JOINTS, RIGHT_WITHIN, box_of
 from kinesic.results.corrections.edit import (
     BRIDGED,
     DERIVED_CONFIDENCE,
@@ -131,7 +131,12 @@ class Moves:
         width = self._width_near(index)
         follower = Follower(_FINE_WIDTHS * width)
         if self._channel.name == BODY.name:
-            follower = Follower(width, JOINTS.index(self.joint), _estimator())
+            # The network would take back a small correction of what it says.
+            is_refined = index in self._placed_indices() and any(
+                np.linalg.norm(tracked[:1] - start, axis=1) < RIGHT_WITHIN * width
+            )
+            estimator = None if is_refined else _estimator()
+            follower = Follower(width, JOINTS.index(self.joint), estimator)
         xy, why = follower.follow(start, picture, steps, until_met=end is None)
         if not len(xy):
             reasons = {Ending.MET: "the tracks agree with it there", Ending.LOST: "it is lost"}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kinesic.core.channels import Points
+from kinesic.core.errors import KinesicError
 from kinesic.jobs.parts_job import PartsJob
 from kinesic.models.model import ModelPath
 from kinesic.parts.part import Part
@@ -40,4 +41,8 @@ class PartTracker:
         """With those of the channels that one of our parts gives."""
         names = {channel.name for channel in channels}
         parts = [part for part in PARTS if any(own.name in names for own in part.channels)]
-        return self.with_parts(tracks, parts)
+        try:
+            return self.with_parts(tracks, parts)
+        except KinesicError:
+            # Tracks of another size, say. The wrist is still corrected, and its hand is emptied.
+            return tracks

@@ -51,7 +51,7 @@ export class Readout {
     if (!this.about.joints.length) this.hint.textContent = "This is the head's direction, not gaze.";
     else if (chosen === null) this.hint.textContent = "Drag a joint to correct it, or click its name.";
     else if (!seen(row?.xy[chosen])) this.hint.textContent = "Click the picture to place it.";
-    else this.hint.textContent = "Drag it, or nudge with W A S D. F then follows it from here.";
+    else this.hint.textContent = "Drag it, or nudge it with WASD. Then F follows it from here.";
   }
 }
 

@@ -165,12 +165,12 @@ export class Stage {
   }
 
   /** The points of a hand or a face are drawn as large as there is room for. */
-  drawPart(context, { first, count }, row, points, isOwn) {
+  drawPart(context, { first, count, anchor }, row, points, isOwn) {
     const { about, tints } = this;
     const limbs = about.limbs.filter(([a, b]) => a >= first && a < first + count && points[a] && points[b]);
     const lengths = limbs.map(([a, b]) => Math.hypot(points[a][0] - points[b][0], points[a][1] - points[b][1]));
     const room = lengths.sort((a, b) => a - b)[lengths.length >> 1] ?? Infinity;
-    const small = first ? clamp(room / 6, 0.8, 3) : 3;
+    const small = first ? clamp(room / 6, anchor ? 1.8 : 0.8, 3) : 3;
     const tintOf = ([a, b]) => (tints[a] === tints[b] ? tints[a] : colour("text"));
     for (const tint of new Set(limbs.map(tintOf))) {
       const ends = limbs.filter((limb) => tintOf(limb) === tint).map(([a, b]) => [points[a], points[b]]);
