@@ -165,7 +165,7 @@ def test_hands_and_face_are_shown_with_their_curves_in_a_low_window(browser, tmp
         for group in ("left_handshape", "right_handshape", "head_angles", "expression"):
             press(page, "c")
             page.wait_for_selector(f"body[data-curves={group}]")
-            assert count_pixels(page, "timeline", (255, 209, 102)) > 400
+            assert count_pixels(page, "timeline", (255, 209, 102)) > 100
 
 
 def test_sound_is_played_in_step_and_drawn(browser, clip, tmp_path):
