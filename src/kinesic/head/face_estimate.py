@@ -10,7 +10,7 @@ from kinesic.core.picture import Picture
 from kinesic.core.warp import view_around
 from kinesic.head import face_values, pose
 from kinesic.head.face_box import box_around
-from kinesic.head.face_finder import FaceFinder
+from kinesic.head.face_finder import LEAST_SCORE, FaceFinder
 from kinesic.models.model import ACCURATE, Model, ModelPath
 from kinesic.parts.face.part import FacePart
 from kinesic.parts.face.reader import Face, FaceReader
@@ -19,7 +19,6 @@ from kinesic.parts.part import Part
 from kinesic.tracking.estimator import Detections, Estimates, Estimator, Thresholds
 
 OpenModel = Callable[[str, ModelPath], Model]
-_LEAST_SCORE = 0.15
 _APPEARANCE_SIZE, _APPEARANCE_PIXELS_A_SIDE, _APPEARANCE_LEVELS = (8, 24), 8, 24
 
 
@@ -28,11 +27,12 @@ class FaceEstimator(Estimator[Picture]):
 
     value_shape = (face_values.FACE_VALUES,)
     thresholds = Thresholds(
-        least_score=_LEAST_SCORE,
-        company_score_margin=0.15,
-        least_evidence=1.0,
+        least_score=LEAST_SCORE,
+        company_score_margin=0.1,
+        least_evidence=4.0,
         company_evidence_margin=1.0,
-        trial_evidence_margin=1.0,
+        trial_evidence_margin=1.5,
+        least_evidence_to_stay=-1.0,
     )
 
     def __init__(self, finder: Model, face: Model, mirrored: bool = False) -> None:
@@ -55,7 +55,7 @@ class FaceEstimator(Estimator[Picture]):
         return cls(open_model("face-finder", None), part.model, part.mirrored) if part else None
 
     def find(self, image: Picture) -> Detections:
-        return self.finder(image, _LEAST_SCORE, quarter_turns=self.quarter_turns)
+        return self.finder(image, quarter_turns=self.quarter_turns)
 
     def estimate(self, images: Sequence[Picture], boxes: np.ndarray) -> Estimates:
         faces, last = [], None
