@@ -62,9 +62,19 @@ def test_strokes_on_two_sides_of_a_cut_are_no_nod():
     check(turning(TIME, angles, shot=1 * (TIME > 2.2)), [])
 
 
+def test_small_strokes_count_when_they_are_repeated():
+    angles = np.outer(3 * bobs(TIME, 2, 1) + 3 * bobs(TIME, 6, 3, hertz=3), PITCH)
+    check(turning(TIME, angles), [("nods", "nod", 6, 7)])
+
+
+def test_a_jittery_still_head_has_no_event():
+    time = np.arange(3000) / 25
+    check(turning(time, np.random.default_rng(0).normal(0, 0.5, (len(time), 3))), [])
+
+
 def test_a_small_nod_needs_a_lower_threshold_and_is_less_sure_than_a_large_one():
-    tracks = turning(TIME, np.outer(2 * bobs(TIME, 2, 2) + 12 * bobs(TIME, 6, 2), PITCH))
-    both = [("nods", "nod", 2, 2.8), ("nods", "nod", 6, 6.8)]
+    tracks = turning(TIME, np.outer(2 * bobs(TIME, 2, 1) + 12 * bobs(TIME, 6, 1), PITCH))
+    both = [("nods", "nod", 2, 2.4), ("nods", "nod", 6, 6.4)]
     check(tracks, both[1:])
     lower = NodThresholds(least_stroke_degrees=1, least_degrees_a_second=4)
     small, large = check(tracks, both, lower)

@@ -33,6 +33,8 @@ _TILT_STAYS_SHARE = 0.4
 @dataclass(frozen=True)
 class NodThresholds:
     least_stroke_degrees: float = 4.0
+    least_repeated_stroke_degrees: float = 1.5
+    """This is enough for a nod of four strokes, or a shake of five."""
     least_degrees_a_second: float = 10.0
     longest_stroke_seconds: float = 0.6
     longest_pause_seconds: float = 0.16
@@ -61,6 +63,8 @@ class _Turn(NamedTuple):
     stroke_factor: np.ndarray
     """(frames,): how much larger than usual a stroke must be."""
     confidence: np.ndarray
+    is_exact: bool
+    """Whether it is good enough for small strokes, which the nose is not."""
 
 
 def nod_tiers(motion: Motion) -> list[str]:
@@ -75,7 +79,7 @@ def nod_events(motion: Motion, thresholds: NodThresholds = _DEFAULTS) -> list[Ev
         from_rest = resting_rotation(rotation).T
         angles = by_blocks(lambda block: to_angles(from_rest @ block), rotation)
         velocity = motion.rates(angles[:, :2])[0]
-        turn = _Turn(velocity, np.ones(len(angles)), motion.confidence(HEAD.name))
+        turn = _Turn(velocity, np.ones(len(angles)), motion.confidence(HEAD.name), is_exact=True)
         tilts = _tilts(motion, rotation, angles[:, 2], thresholds)
     elif motion.body:
         turn = _turn_of_nose(motion.body)
@@ -95,7 +99,9 @@ def _turn_of_nose(body: BodyMotion) -> _Turn:
     velocity[is_carried] = relative[is_carried]
     velocity[is_carried & np.isnan(body.pixels_of(SHOULDERS)[..., 0]).any(axis=1)] = np.nan
     factor = np.where(is_carried, _CARRIED_STROKE_FACTOR, 1)
-    return _Turn(_DEGREES_A_WIDTH * velocity, factor, motion.confidence(BODY.name, NOSE))
+    return _Turn(
+        _DEGREES_A_WIDTH * velocity, factor, motion.confidence(BODY.name, NOSE), is_exact=False
+    )
 
 
 def _is_carried(motion: Motion, shared: np.ndarray) -> np.ndarray:
@@ -107,16 +113,38 @@ def _is_carried(motion: Motion, shared: np.ndarray) -> np.ndarray:
 def _to_and_fro(
     motion: Motion, turn: _Turn, gesture: _Gesture, thresholds: NodThresholds
 ) -> list[Event]:
-    """Chains of strokes in alternate directions."""
-    velocity = turn.velocity[:, gesture.axis]
+    """A few large strokes, or more that are small: noise has no such rhythm."""
+    kinds = [(gesture.fewest_strokes, thresholds.least_stroke_degrees)]
+    if turn.is_exact:
+        kinds.append((gesture.fewest_strokes + 2, thresholds.least_repeated_stroke_degrees))
+    clearness = np.zeros(len(motion.time), np.float32)
+    for fewest, least in kinds:
+        spans, size = _chains(motion, turn, gesture.axis, fewest, least, thresholds)
+        frames = spans.frames
+        clearness[frames] = np.maximum(clearness[frames], spans.repeated(clarity(size, least)))
+    spans = Spans.of_runs(clearness > 0, motion.breaks)
+    return motion.events(
+        gesture.tier,
+        gesture.label,
+        spans,
+        speed=np.abs(turn.velocity[:, gesture.axis]),
+        confidence=turn.confidence,
+        clarity=spans.max(clearness),
+    )
+
+
+def _chains(
+    motion: Motion, turn: _Turn, axis: int, fewest: int, least: float, thresholds: NodThresholds
+) -> tuple[Spans, np.ndarray]:
+    """Of at least `fewest` strokes in alternate directions, with the mean size of their strokes."""
+    velocity = turn.velocity[:, axis]
     travel = np.nan_to_num(turn.velocity) * (motion.ends - motion.time)[:, None]
     reverses = np.diff(np.sign(np.nan_to_num(velocity)), prepend=0) != 0
-    is_fast = np.abs(velocity) >= thresholds.least_degrees_a_second
-    strokes = Spans.of_runs(is_fast, motion.breaks | reverses)
-    degrees = strokes.sum(travel[:, gesture.axis])
+    slowest = thresholds.least_degrees_a_second * least / thresholds.least_stroke_degrees
+    strokes = Spans.of_runs(np.abs(velocity) >= slowest, motion.breaks | reverses)
+    degrees = strokes.sum(travel[:, axis])
     size = np.abs(degrees) / turn.stroke_factor[strokes.starts]
-    kept = size >= thresholds.least_stroke_degrees
-    kept &= motion.seconds(strokes) <= thresholds.longest_stroke_seconds
+    kept = (size >= least) & (motion.seconds(strokes) <= thresholds.longest_stroke_seconds)
     strokes, degrees, size = strokes[kept], degrees[kept], size[kept]
 
     goes_on = follows_within(motion, strokes, thresholds.longest_pause_seconds)
@@ -124,16 +152,9 @@ def _to_and_fro(
     chains, spans = groups(len(strokes), goes_on), joined(strokes, goes_on)
     distances = spans.sum(np.abs(travel))
     returns = np.abs(chains.sum(degrees)) < 0.6 * chains.max(np.abs(degrees))
-    kept = (chains.lengths >= gesture.fewest_strokes) & (returns | (chains.lengths > 2))
-    kept &= distances[:, gesture.axis] > 1.5 * distances[:, 1 - gesture.axis]
-    return motion.events(
-        gesture.tier,
-        gesture.label,
-        spans[kept],
-        speed=np.abs(velocity),
-        confidence=turn.confidence,
-        clarity=clarity(chains[kept].mean(size), thresholds.least_stroke_degrees),
-    )
+    kept = (chains.lengths >= fewest) & (returns | (chains.lengths > 2))
+    kept &= distances[:, axis] > 1.5 * distances[:, 1 - axis]
+    return spans[kept], chains[kept].mean(size)
 
 
 def _tilts(
