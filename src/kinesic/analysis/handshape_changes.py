@@ -13,6 +13,7 @@ from kinesic.core.hand import HANDS
 _WEIGHTS = np.array([1, 1, 1, 1, 1, 2, 100], np.float32)
 """For each of `SHAPE`: the degrees of flexion that one unit of it counts as."""
 _FINGERS, _GAP = np.s_[1:5], 6
+_LEAST_SHARE_OF_PEAK = 0.2
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,10 @@ def handshape_tiers(motion: Motion) -> list[str]:
 def handshape_events(motion: Motion, thresholds: HandshapeThresholds) -> list[Event]:
     events = []
     for side, shape in hand_shapes(motion).items():
-        velocity = motion.rates(shape * _WEIGHTS)[0]
+        velocity = motion.rates(_without_spikes(shape * _WEIGHTS, motion.breaks))[0]
         speed = np.abs(velocity).max(axis=1)
-        turns_back = np.append(False, np.einsum("ij,ij->i", velocity[1:], velocity[:-1]) < 0)
-        is_fast = speed >= thresholds.least_degrees_a_second
-        spans = Spans.of_runs(is_fast, motion.breaks | turns_back)
-        change = spans.sum(velocity * (motion.ends - motion.time)[:, None])
+        spans = _transitions(motion, velocity, speed >= thresholds.least_degrees_a_second)
+        change = spans.sum(velocity * (motion.ends - motion.time).astype(np.float32)[:, None])
         size = np.abs(change).max(axis=1)
         kept = size >= thresholds.least_degrees
         events += motion.events(
@@ -48,6 +47,25 @@ def handshape_events(motion: Motion, thresholds: HandshapeThresholds) -> list[Ev
             hand=side,
         )
     return events
+
+
+def _without_spikes(shape: np.ndarray, breaks: np.ndarray) -> np.ndarray:
+    """In place, the median of each frame and its two neighbours."""
+    before, now, after = shape[:-2], shape[1:-1], shape[2:]
+    median = now.clip(np.minimum(before, after), np.maximum(before, after))
+    np.copyto(now, median, where=np.isfinite(median) & ~(breaks[1:-1] | breaks[2:])[:, None])
+    return shape
+
+
+def _transitions(motion: Motion, velocity: np.ndarray, is_fast: np.ndarray) -> Spans:
+    """Runs of fast frames in one direction, less the jitter that would draw their ends out."""
+    turns_back = np.append(False, np.einsum("ij,ij->i", velocity[1:], velocity[:-1]) < 0)
+    breaks = motion.breaks | turns_back
+    runs, progress = Spans.of_runs(is_fast, breaks), np.zeros(len(velocity), np.float32)
+    direction = runs.repeated(runs.sum(velocity).astype(np.float32))
+    progress[runs.frames] = np.einsum("ij,ij->i", velocity[runs.frames], direction)
+    progress[runs.frames] -= runs.repeated(_LEAST_SHARE_OF_PEAK * runs.max(progress))
+    return Spans.of_runs(progress > 0, breaks)
 
 
 def _labels(change: np.ndarray) -> np.ndarray:
