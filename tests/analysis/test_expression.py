@@ -44,6 +44,17 @@ def test_events_count_from_each_persons_own_neutral_face(neutral):
     check(tracks, expected)
 
 
+def test_brows_that_are_often_raised_do_not_frown_in_between():
+    raised = plateau(TIME, 2, 9)
+    tracks = expressive(TIME, brows=0.3 + 0.4 * raised, frown=0.3 - 0.3 * raised)
+    check(tracks, [("brows", "raise", 2, 9)])
+
+
+def test_a_squint_is_no_long_closure_but_a_blink_within_it_counts():
+    eyes = 0.55 * plateau(TIME, 2, 5) + 0.45 * plateau(TIME, 3, 3.2)
+    check(expressive(TIME, eyes=eyes), [("blinks", "blink", 3, 3.2)])
+
+
 def test_a_wink_is_no_blink():
     check(expressive(TIME, left_eye_closure=plateau(TIME, 2, 2.3)), [])
 

@@ -87,7 +87,7 @@ def eyes_of(motion: Motion, thresholds: ExpressionThresholds) -> Eyes | None:
         return None
     shown = motion.ends - motion.time
     seen = float(shown[np.isfinite(closure)].sum())
-    closed = float(shown[closure >= thresholds.perclos_closure].sum())
+    closed = float(shown[closure >= thresholds.shut_closure].sum())
     whole = float(motion.ends[-1] - motion.time[0])
     return Eyes(blink_events(motion, closure, thresholds), seen, seen / whole, closed / seen)
 

@@ -7,15 +7,16 @@ import numpy as np
 from kinesic.analysis.events import Event, clarity
 from kinesic.analysis.excursions import excursions, rate_of_change
 from kinesic.analysis.motion import Motion
+from kinesic.analysis.spans import Spans
 from kinesic.core.face import EXPRESSION
 from kinesic.io.table import Column
 
 BLINK, LONG_CLOSURE = "blink", "long closure"
-_NEUTRAL_PERCENTILE = 25
-"""Of a signal that only rises from the neutral face, so that a lively face has one too."""
+_ONE_SIDED, _NEUTRAL_PERCENTILE = ("left_eye_closure", "right_eye_closure", "mouth_opening"), 25
+"""These mostly rise from the neutral face. The others also fall, so theirs is the median."""
 _HIGHEST_NEUTRAL = 0.5
 """Eyes that are shut throughout are not somebody's way of having them open."""
-_STAYS_SHARE = 0.6
+_STAYS_SHARE, _SHUT_STAYS_SHARE = 0.6, 0.8
 """An event lasts while its signal is above this share of the threshold."""
 
 
@@ -25,12 +26,13 @@ class ExpressionThresholds:
 
     blink_closure: float = 0.5
     """The share of the way from open to shut that both eyes must go."""
-    perclos_closure: float = 0.8
+    shut_closure: float = 0.8
+    """The same for PERCLOS, and for a long closure."""
     long_closure_seconds: float = 0.5
-    brow_raise: float = 0.25
-    frown: float = 0.25
+    brow_raise: float = 0.2
+    frown: float = 0.2
     mouth_opening: float = 0.2
-    mouth_width: float = 0.2
+    mouth_width: float = 0.15
     least_seconds: float = 0.12
     """For brows and mouth."""
 
@@ -63,7 +65,7 @@ def from_neutral(motion: Motion) -> dict[str, np.ndarray]:
 def _neutral(name: str, values: np.ndarray) -> float:
     if not len(seen := values[np.isfinite(values)]):
         return np.nan
-    if name == "mouth_width":
+    if name not in _ONE_SIDED:
         return float(np.median(seen))
     return min(float(np.percentile(seen, _NEUTRAL_PERCENTILE)), _HIGHEST_NEUTRAL)
 
@@ -87,9 +89,17 @@ def expression_events(motion: Motion, thresholds: ExpressionThresholds) -> list[
 def blink_events(
     motion: Motion, closure: np.ndarray, thresholds: ExpressionThresholds
 ) -> list[Event]:
-    least = thresholds.blink_closure
+    least, longest = thresholds.blink_closure, thresholds.long_closure_seconds + 1e-6
     spans = excursions(motion, closure, reaches=least, stays=_STAYS_SHARE * least)
-    is_long = motion.seconds(spans) > thresholds.long_closure_seconds + 1e-6
+    is_brief = motion.seconds(spans) <= longest
+    # Lids that stay half down are a squint or a look down. Then only shut eyes count.
+    lowered = closure * spans[~is_brief].mask(len(closure))
+    reaches = thresholds.shut_closure
+    shut = excursions(motion, lowered, reaches=reaches, stays=_SHUT_STAYS_SHARE * reaches)
+    spans = Spans.of_runs(
+        spans[is_brief].mask(len(closure)) | shut.mask(len(closure)), motion.breaks
+    )
+    is_long = motion.seconds(spans) > longest
     return motion.events(
         "blinks",
         np.where(is_long, LONG_CLOSURE, BLINK),
