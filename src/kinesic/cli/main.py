@@ -26,6 +26,7 @@ app = typer.Typer(
 _COMMANDS = {
     "Track": ("body", "head", "batch", "live", "demo"),
     "Use tracks": ("view", "annotate", "measure", "attention", "convert"),
+    "Show": ("plot", "share"),
     "Models": ("adapt", "label", "train", "export", "ensemble", "eval", "synth", "reproduce"),
 }
 _STOP_SIGNALS = ("SIGTERM", "SIGHUP", "SIGBREAK")
@@ -37,8 +38,11 @@ def _add_commands(asked: str) -> None:
     for panel, names in _COMMANDS.items():
         for name in names:
             if name == asked or not is_known:
-                module = importlib.import_module(f"kinesic.cli.{name}")
-                app.command(name, rich_help_panel=panel)(module.command)
+                command = importlib.import_module(f"kinesic.cli.{name}").command
+                if isinstance(command, typer.Typer):
+                    app.add_typer(command, name=name, rich_help_panel=panel)
+                else:
+                    app.command(name, rich_help_panel=panel)(command)
 
 
 def _show_version(asked: bool) -> None:

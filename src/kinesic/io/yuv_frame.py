@@ -72,6 +72,11 @@ class YuvFrame:
                 cv2.convertScaleAbs(pixels, target, gain, black - gain * source.black)
         return new
 
+    def rgb(self) -> np.ndarray:
+        size = self.frame.width, self.frame.height
+        yuv = cv2.merge([cv2.resize(plane, size) for plane in self.planes])
+        return cv2.transform(yuv, _yuv_to_rgb(self.colourspace, False, 8, 255))
+
     def values_of(self, rgb: tuple[int, int, int]) -> list[int]:
         """A colour's value in each plane."""
         return _yuv_of(rgb, self.colourspace)
