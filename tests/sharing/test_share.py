@@ -20,6 +20,7 @@ from kinesic.results.draw import DARK, RIGHT
 from kinesic.sharing import share
 from kinesic.sharing.heads import HeadSearch
 from kinesic.sharing.hide import COVER
+from kinesic.sharing.write import Request
 
 
 def nobody(frames, size, source, rate=RATE):
@@ -58,6 +59,12 @@ def test_saved_tracks_cover_their_heads_through_their_lost_frames(noise, tmp_pat
     before, after = frames_of(noise, 10), frames_of(tmp_path / "a.mp4", 10)
     assert all(is_painted(picture, nose, 24) for picture in after for nose in noses)
     assert difference(before[3][200:], after[3][200:]) < 2
+
+
+def test_a_person_whom_a_correction_deleted_is_still_hidden(noise, tmp_path):
+    both = signer(10, people=2)
+    Request(path=tmp_path / "a.png").write(both.person(0), noise, uncorrected=both)
+    assert is_painted(read_picture(tmp_path / "a.png"), both.xy[0, 1, NOSE], 24)
 
 
 def test_a_hand_under_a_cover_is_drawn_and_the_face_only_if_asked(noise, tmp_path):

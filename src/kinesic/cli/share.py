@@ -95,7 +95,8 @@ def command(
         overwrite=overwrite,
     )
     request.check(given.recording, given.files)
-    request.write(given.sized_tracks(), given.recording, progress_bar)
+    uncorrected = given.as_tracked if given.corrections_files else None
+    request.write(given.sized_tracks(), given.recording, progress_bar, uncorrected)
     if show == Show.HIDDEN:
         say(
             "A face can be missed: watch the result before you share it, and add --cover if need be"

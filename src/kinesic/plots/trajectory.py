@@ -190,7 +190,7 @@ def _picture(subject: Subject, row: int, frame: str) -> tuple[np.ndarray | None,
         return None, strokes_of(tracks, row, tracks.metadata.size)
     span = span_within(tracks, tracks.time[index], tracks.time[index] + 1e-4)
     with open_recording(tracks, subject.recording) as recording:
-        hider = Hider(recording, tracks, widened(span, tracks)) if frame == HIDDEN else None
+        hider = Hider(recording, [tracks], widened(span, tracks)) if frame == HIDDEN else None
         time, image, _ = next(frames_beside(recording, tracks, span))
         rgb = image.rgb()
     outlines = hider.hide(Canvas(rgb), time) if hider else []

@@ -29,7 +29,7 @@ class Hider:
     def __init__(
         self,
         recording: Recording[Picture],
-        tracks: Tracks,
+        tracks: Sequence[Tracks],
         span: Span,
         areas: Sequence[Area] = (),
         threads: int | None = None,
@@ -39,7 +39,7 @@ class Hider:
             area.check_overlaps(recording.size, span)
         around = Span(span.start - _SEARCH_MARGIN_SECONDS, span.end + _SEARCH_MARGIN_SECONDS)
         found = HeadSearch(recording).run(around, threads, progress)
-        self.covers = Covers([*found, *heads_in_tracks(tracks, around)])
+        self.covers = Covers(found + [h for own in tracks for h in heads_in_tracks(own, around)])
         self.areas, self.size = areas, recording.size
 
     def hide(self, canvas: Canvas, time: float) -> list[np.ndarray]:

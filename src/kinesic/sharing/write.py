@@ -153,8 +153,13 @@ class Request:
         check_output(self.path, self.overwrite, [*inputs, *filter(None, [recording])])
 
     def write(
-        self, tracks: Tracks, source: Path | None, watch: Watch = lambda _: nullcontext()
+        self,
+        tracks: Tracks,
+        source: Path | None,
+        watch: Watch = lambda _: nullcontext(),
+        uncorrected: Tracks | None = None,
     ) -> None:
+        """The heads of `uncorrected` are hidden too, since a correction may delete a person."""
         self.check(source)
         span, drawn = span_within(tracks, self.start, self.end), self._drawn(tracks)
         if self.is_picture:
@@ -170,7 +175,8 @@ class Request:
                 drawn = framed(drawn, span, self.size)
                 size, frames = drawn.metadata.size, skeleton_frames(drawn, span)
             else:
-                hider = self._hider(recording, tracks, span, watch)
+                known = [tracks, uncorrected] if uncorrected else [tracks]
+                hider = self._hider(recording, known, widened(span, tracks), watch)
                 size, frames = recording.size, self._frames(recording, drawn, span, hider)
             partial = stack.enter_context(atomic_output(self.path, self.overwrite))
             if self.is_picture:
@@ -194,12 +200,11 @@ class Request:
         return replace(tracks, series={n: s for n, s in tracks.series.items() if n not in left_out})
 
     def _hider(
-        self, recording: Recording[Any], tracks: Tracks, span: Span, watch: Watch
+        self, recording: Recording[Any], tracks: list[Tracks], span: Span, watch: Watch
     ) -> Hider | None:
         if self.show != HIDDEN:
             return None
         with watch("Looking for faces") as progress:
-            span = widened(span, tracks)
             return Hider(recording, tracks, span, self.areas, self.threads, progress)
 
     def _frames(
