@@ -7,6 +7,7 @@ from support.signer import signer
 
 import kinesic
 from kinesic.core.skeleton import WRISTS
+from kinesic.viewer.session import Done
 
 LEFT, RIGHT = WRISTS
 FAR = (600, 20)
@@ -99,7 +100,9 @@ def test_redo_goes_back_over_undo_until_a_new_edit_is_made(saved):
     for index in (3, 4):
         view(saved).move(0, index, LEFT, FAR)
     assert [view(saved).undo().index for _ in range(2)] == [4, 3]
-    assert view(saved).redo() == ("Redone: moved the left wrist of person 0 in frame 3", 3, 0, LEFT)
+    assert view(saved).redo() == Done(
+        "Redone: moved the left wrist of person 0 in frame 3", 3, 0, LEFT
+    )
     view(saved).move(0, 5, LEFT, FAR)
     view(saved).undo()
     assert view(saved).redo().index == 5

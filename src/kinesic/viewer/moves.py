@@ -181,10 +181,8 @@ class Moves:
         if not np.any(is_due):
             return {}
         body.values[:, joint], body.confidence[:, joint] = cells[:, :2], cells[:, 2]
-        found, points = (
-            self.part_tracker.with_channels(self._alone(indices, body), channels).series,
-            {},
-        )
+        found = self.part_tracker.with_channels(self._alone(indices, body), channels).series
+        points: dict[str, np.ndarray] = {}
         for channel, part, rows in zip(channels, parts, is_due, strict=True):
             if (
                 channel.name in found

@@ -170,7 +170,7 @@ def application(session: Session, secret: str) -> Flask:
             abort(400)
         with session.editing(revision):
             done = getattr(session, action)(*arguments)
-            return jsonify(done._asdict() | {"saved": _saved(session.revision, run)})
+            return jsonify(vars(done) | {"saved": _saved(session.revision, run)})
 
     return app
 

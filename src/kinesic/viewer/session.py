@@ -4,8 +4,8 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from kinesic.viewer.parts import PartTracker
 from kinesic.viewer.wording import in_words
 
 
-class Done(NamedTuple):
+@dataclass(frozen=True)
+class Done:
     """What an edit did, and where the page should go to show it. None is to stay."""
 
     said: str
@@ -131,7 +132,7 @@ class Session:
     def split(self, person: int, first: int, last: int) -> Done:
         with self.editing():
             done = self._add(lambda: people.split(self.tracks, person, first, last))
-            return done._replace(person=self.outcome.applied[-1].edit.other)
+            return replace(done, person=self.outcome.applied[-1].edit.other)
 
     def exchange(self, person: int, other: int, first: int, last: int) -> Done:
         return self._add(lambda: people.exchanged(self.tracks, person, other, first, last))
@@ -147,8 +148,8 @@ class Session:
             self._set_undone(edit, True)
             first, last = map(self._index_of, edit.frames[[0, -1]])
             if edit.action == DELETE and not len(seen_rows(self.tracks, edit.person, first, last)):
-                done = done._replace(said=f"{done.said}. But {SAVED_WITHOUT}")
-            return done._replace(person=edit.person) if edit.trails else done
+                done = replace(done, said=f"{done.said}. But {SAVED_WITHOUT}")
+            return replace(done, person=edit.person) if edit.trails else done
 
     def redo(self) -> Done:
         with self.editing():

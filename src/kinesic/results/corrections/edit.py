@@ -155,6 +155,7 @@ def edit_of(action: str, tracks: Tracks, person: int, indices: np.ndarray, **fie
     poses, nothing = np.full((len(indices), len(JOINTS), 2), np.nan), np.empty((len(indices), 0, 4))
     if BODY.name in tracks.series:
         poses[:] = series_at(tracks, tracks.series[BODY.name], person, indices).values
+    defaults: dict[str, Any] = {"joints": [], "values": nothing, "replaced": nothing}
     return Edit(
         action=action,
         person=person,
@@ -164,7 +165,7 @@ def edit_of(action: str, tracks: Tracks, person: int, indices: np.ndarray, **fie
         frames_around=tracks.frame[tracks.row_frame[around]],
         poses_around=poses_at(tracks, around),
         recording=tracks.metadata.fingerprint,
-        **{"joints": [], "values": nothing, "replaced": nothing} | fields,
+        **defaults | fields,
     )
 
 

@@ -151,7 +151,8 @@ class Renumberer:
         ends = np.flatnonzero((np.diff(frames) != 1) | (np.diff(old) != 0)) + 1
         runs = np.split(np.arange(len(rows)), ends) if len(rows) else []
         return [
-            NumberSwap(*frames[run[[0, -1]]].tolist(), int(old[run[0]]), number) for run in runs
+            NumberSwap(int(frames[run[0]]), int(frames[run[-1]]), int(old[run[0]]), number)
+            for run in runs
         ]
 
     def _give(self, rows: np.ndarray, number: int) -> None:

@@ -52,5 +52,5 @@ def _with_rows(
     series = {name: own[sources] for name, own in tracks.series.items()}
     for own in series.values():
         empty_rows(own, sources == NO_ROW)
-    changes = {"row_frame": frames[order], "row_person": people[order], "series": series}
-    return replace(tracks, **changes), sources
+    tracks = replace(tracks, row_frame=frames[order], row_person=people[order], series=series)
+    return tracks, sources
