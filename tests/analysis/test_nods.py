@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
 from support.signals import assert_events, plateau, turning, with_channel
+from support.signer import plain_face
 from support.tracks import standing
 
 from kinesic.analysis.nods import NodThresholds, nod_events
-from kinesic.core.face import FACE_ROTATION
+from kinesic.core.face import FACE, FACE_ROTATION
 from kinesic.core.rotation import from_angle_rows, from_angles
 from kinesic.core.skeleton import EYES, NOSE, SHOULDERS
 
@@ -65,6 +66,14 @@ def test_strokes_on_two_sides_of_a_cut_are_no_nod():
 def test_small_strokes_count_when_they_are_repeated():
     angles = np.outer(3 * bobs(TIME, 2, 1) + 3 * bobs(TIME, 6, 3, hertz=3), PITCH)
     check(turning(TIME, angles), [("nods", "nod", 6, 7)])
+
+
+def test_a_small_face_needs_a_larger_nod():
+    tracks = turning(TIME, np.outer(7 * bobs(TIME, 2, 1) + 16 * bobs(TIME, 6, 1), PITCH))
+    both = [("nods", "nod", 2, 2.4), ("nods", "nod", 6, 6.4)]
+    for scale, expected in ((2, both), (0.5, both[1:])):
+        points = np.tile(scale * plain_face(), (len(TIME), 1, 1))
+        check(with_channel(tracks, FACE, points), expected)
 
 
 def test_a_jittery_still_head_has_no_event():

@@ -19,6 +19,7 @@ from kinesic.analysis.trunk import lesser
 from kinesic.analysis.windows import frames_in, median_of_known, running_mean
 from kinesic.core.blocks import by_blocks
 from kinesic.core.channels import BODY, HEAD
+from kinesic.core.face import FACE
 from kinesic.core.rotation import to_angles
 from kinesic.core.skeleton import NOSE, SHOULDERS
 from kinesic.head.zero import resting_rotation
@@ -27,6 +28,9 @@ _DEGREES_A_WIDTH = 180.0
 """How far the head turns when the nose moves by a shoulder width: it swings on a third of one."""
 _CARRIED_SPEED, _CARRIED_SECONDS, _CARRIED_SHARE = 0.1, 2.0, 0.5
 _CARRIED_STROKE_FACTOR = 2.0
+_CLEAR_FACE_PIXELS = 48
+"""From brows to chin. The pitch of a face of half that size wanders about twice as far."""
+_CHIN_AND_BROW = [8, 19]
 _TILT_STAYS_SHARE = 0.4
 
 
@@ -61,7 +65,7 @@ class _Turn(NamedTuple):
     velocity: np.ndarray
     """(frames, 2) of degrees a second: from side to side, and up and down."""
     stroke_factor: np.ndarray
-    """(frames,): how much larger than usual a stroke must be."""
+    """(frames, 2): how much larger than usual a stroke must be."""
     confidence: np.ndarray
     is_exact: bool
     """Whether it is good enough for small strokes, which the nose is not."""
@@ -79,7 +83,7 @@ def nod_events(motion: Motion, thresholds: NodThresholds = _DEFAULTS) -> list[Ev
         from_rest = resting_rotation(rotation).T
         angles = by_blocks(lambda block: to_angles(from_rest @ block), rotation)
         velocity = motion.rates(angles[:, :2])[0]
-        turn = _Turn(velocity, np.ones(len(angles)), motion.confidence(HEAD.name), is_exact=True)
+        turn = _Turn(velocity, _for_small_face(motion), motion.confidence(HEAD.name), is_exact=True)
         tilts = _tilts(motion, rotation, angles[:, 2], thresholds)
     elif motion.body:
         turn = _turn_of_nose(motion.body)
@@ -87,6 +91,16 @@ def nod_events(motion: Motion, thresholds: NodThresholds = _DEFAULTS) -> list[Ev
         return []
     found = (_to_and_fro(motion, turn, gesture, thresholds) for gesture in _GESTURES)
     return [event for events in (*found, tilts) for event in events]
+
+
+def _for_small_face(motion: Motion) -> np.ndarray:
+    """A `stroke_factor`. Yaw needs none, since it shows in the face's outline."""
+    factor = np.ones((len(motion.time), 2), np.float32)
+    if FACE.name in motion.tracks.series:
+        chin, brow = motion.measured(FACE.name, points=_CHIN_AND_BROW).swapaxes(0, 1)
+        pixels = np.linalg.norm(chin - brow, axis=1).clip(1)
+        factor[:, 1] = np.fmax(_CLEAR_FACE_PIXELS / pixels, 1)
+    return factor
 
 
 def _turn_of_nose(body: BodyMotion) -> _Turn:
@@ -98,7 +112,7 @@ def _turn_of_nose(body: BodyMotion) -> _Turn:
     is_carried = _is_carried(motion, lesser(absolute, absolute - relative))
     velocity[is_carried] = relative[is_carried]
     velocity[is_carried & np.isnan(body.pixels_of(SHOULDERS)[..., 0]).any(axis=1)] = np.nan
-    factor = np.where(is_carried, _CARRIED_STROKE_FACTOR, 1)
+    factor = np.where(is_carried[:, None], [_CARRIED_STROKE_FACTOR] * 2, 1)
     return _Turn(
         _DEGREES_A_WIDTH * velocity, factor, motion.confidence(BODY.name, NOSE), is_exact=False
     )
@@ -143,7 +157,7 @@ def _chains(
     slowest = thresholds.least_degrees_a_second * least / thresholds.least_stroke_degrees
     strokes = Spans.of_runs(np.abs(velocity) >= slowest, motion.breaks | reverses)
     degrees = strokes.sum(travel[:, axis])
-    size = np.abs(degrees) / turn.stroke_factor[strokes.starts]
+    size = np.abs(degrees) / turn.stroke_factor[strokes.starts, axis]
     kept = (size >= least) & (motion.seconds(strokes) <= thresholds.longest_stroke_seconds)
     strokes, degrees, size = strokes[kept], degrees[kept], size[kept]
 
