@@ -29,10 +29,10 @@ class ExpressionThresholds:
     shut_closure: float = 0.8
     """The same for PERCLOS, and for a long closure."""
     long_closure_seconds: float = 0.5
-    brow_raise: float = 0.2
+    brow_raise: float = 0.15
     frown: float = 0.2
-    mouth_opening: float = 0.2
-    mouth_width: float = 0.15
+    mouth_opening: float = 0.15
+    mouth_width: float = 0.12
     least_seconds: float = 0.12
     """For brows and mouth."""
 
