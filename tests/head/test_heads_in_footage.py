@@ -106,6 +106,18 @@ def test_infrared_in_16_bits_takes_its_folders_intrinsics(photo, tmp_path):
     assert heads.face.xy[0, 0, NOSE_TIP] == pytest.approx(FACE_CENTRE, abs=15)
 
 
+def test_a_camera_on_its_side_gives_a_rolled_head(photo, tmp_path):
+    write_picture(tmp_path / "a.png", rolled(photo, 0))
+    write_picture(tmp_path / "b.png", rolled(photo, 90))
+    upright, turned = (kinesic.track_head(tmp_path / f"{n}.png").rotation[0, 0] for n in "ab")
+    assert angle_between(turned, from_angles(0, 0, 90) @ upright) < 4
+
+
+def test_an_empty_room_has_nobody(photo, tmp_path):
+    video = encode(tmp_path / "a.mp4", [photo[:180, x : x + 320].copy() for x in range(0, 60, 4)])
+    assert np.isnan(kinesic.track_head(video, zero=True).confidence).all()
+
+
 def test_the_night_driver(shared):
     heads = kinesic.track_head(shared / "cases/night_driver.mp4")
     assert heads.people.tolist() == [0]

@@ -94,7 +94,7 @@ def command(
     check_plot(plot, overwrite, data)
     with progress_bar("Tracking") as progress:
         if recordings:
-            estimator = HeadJob((), model=model, finder=finder).estimator()
+            estimator = HeadJob((), model=model, finder=finder).depth_estimator()
             heads = evaluate_heads(recordings, estimator, model == "accurate", stills, progress)
             table, figure = head_table(heads), head_plot(heads)
         elif of_hands:

@@ -1,7 +1,7 @@
 """Faces that no body leads to, as in a close-up, added to body tracks that have a face part."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
@@ -57,9 +57,14 @@ def add_close_ups(
 
 def _lacks_a_person(tracks: Tracks) -> np.ndarray:
     """For each frame."""
-    has_shoulders = np.isfinite(tracks.series[BODY.name].confidence[:, SHOULDERS]).all(axis=1)
-    rows = has_shoulders | tracks.series[FACE.name].is_seen
+    rows = has_face_or_shoulders(tracks.series)
     return np.bincount(tracks.row_frame[rows], minlength=len(tracks.time)) == 0
+
+
+def has_face_or_shoulders(series: Mapping[str, Series]) -> np.ndarray:
+    """Over the leading axes. Where nobody has either, a close-up may have been missed."""
+    shoulders = series[BODY.name].confidence[..., SHOULDERS]
+    return np.isfinite(shoulders).all(axis=-1) | series[FACE.name].is_seen
 
 
 def _indices_at(timeline: np.ndarray, times: np.ndarray) -> np.ndarray:

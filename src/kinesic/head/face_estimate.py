@@ -64,7 +64,8 @@ class FaceEstimator(Estimator[Picture]):
             is_held = row > 0 and np.array_equal(boxes[row], boxes[row - 1])
             face = self.reader.follow(image, last) if last and is_held else None
             if face is None or not face.is_seen:
-                face = self.reader.search(image, Framing(*boxes[row].tolist(), self.angle))
+                x, y, side = boxes[row].tolist()
+                face = self.reader.search(image, Framing(x, y, side, self.angle))
             faces.append(face.with_sides_exchanged() if self.mirrored else face)
             last = face if face.is_seen else None
         return _estimates_of(faces, boxes)

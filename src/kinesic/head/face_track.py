@@ -38,8 +38,9 @@ def track_faces(
     """Without a `camera`, rotations are along the line of sight and positions are empty."""
     sightings, person = follow_faces(recording, estimator, options, progress)
     values = sightings.estimates.values
-    for rows in blocks(len(values)) if camera else ():
-        place_in_camera_frame(values[rows], camera)
+    if camera:
+        for rows in blocks(len(values)):
+            place_in_camera_frame(values[rows], camera)
     extrinsics = np.eye(4)[None] if head.extrinsics is None else head.extrinsics
     move(values, extrinsics[0])
     stretches = list(stretches_of(sightings, person))

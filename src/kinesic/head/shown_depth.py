@@ -72,7 +72,7 @@ def _is_cliffs_and_slopes(grey: np.ndarray) -> bool:
     steps = np.abs(np.diff(grey, axis=1))[np.maximum(grey[:, 1:], grey[:, :-1]) > _BLACK_LEVEL]
     cliffs = np.count_nonzero(steps > _CLIFF_STEP)
     middling = np.count_nonzero(steps > _GENTLE_STEP) - cliffs
-    return cliffs > max(middling, _LEAST_CLIFF_SHARE * len(steps))
+    return bool(cliffs > middling and cliffs > _LEAST_CLIFF_SHARE * len(steps))
 
 
 def _follows(colours: np.ndarray, table: np.ndarray) -> bool:

@@ -79,6 +79,9 @@ class HeadJob(Job):
     def estimator(self) -> AnyHeadEstimator | FaceEstimator:
         if self.reads_footage:
             return FaceEstimator.open(self.finder, self.model, self._open_model)
+        return self.depth_estimator()
+
+    def depth_estimator(self) -> AnyHeadEstimator:
         pose = self._open_model("head-pose", None if self.model == ACCURATE else self.model)
         return head_estimator(self._open_model("head-finder", self.finder), pose)
 

@@ -17,6 +17,7 @@ from kinesic.core.picture import Picture
 from kinesic.core.recording import check_frame_size
 from kinesic.core.series import Series
 from kinesic.head import pose as head_pose
+from kinesic.head.close_ups import has_face_or_shoulders
 from kinesic.head.estimators import are_for_faces, open_head_estimator
 from kinesic.head.face_box import box_around, is_close_up
 from kinesic.head.face_estimate import FaceEstimator
@@ -131,21 +132,27 @@ class BodyTracker:
                     pose.series[name] = follower.smoothed(pose.person, series, part.relative_size)
                 as_rows = {name: series[None] for name, series in pose.series.items()}
                 part.mend(as_rows[BODY.name], as_rows)
-        return poses or self._faces_alone(image, time)
+        if self._close_ups and not any(has_face_or_shoulders(pose.series) for pose in poses):
+            return self._with_close_ups(self._close_ups, poses, image, time)
+        return poses
 
-    def _faces_alone(self, image: Picture, time: float | None) -> list[BodyPose]:
-        """The people whose faces are so near that no body is seen."""
-        if (follower := self._close_ups) is None:
-            return []
-        poses = []
+    def _with_close_ups(
+        self,
+        follower: LiveFollower[Picture],
+        poses: list[BodyPose],
+        image: Picture,
+        time: float | None,
+    ) -> list[BodyPose]:
+        """Add the faces that are so near that their shoulders are out of the picture."""
+        people = {pose.person: pose for pose in poses}
         for number, values in follower.step(image, time).items():
             if is_close_up(box_around(points_of(values)), image.size):
-                series = {channel.name: Series.empty(channel) for channel in self.channels}
+                unseen = {channel.name: Series.empty(channel) for channel in self.channels}
+                series = people.setdefault(number, BodyPose(number, unseen)).series
                 for seen in (head_pose.series_of(values)[1], *face_series_of(values)):
                     own = replace(seen, channel=series[seen.channel.name].channel)
                     series[own.channel.name] = follower.smoothed(number, own, SMOOTHING_SIDES)
-                poses.append(BodyPose(number, series))
-        return poses
+        return [people[number] for number in sorted(people)]
 
     def _in_context(self, image: Picture) -> Picture:
         if not self._video.uses_other_frames:
