@@ -14,6 +14,7 @@ from kinesic.models.model import ACCURATE, Model, ModelPath
 from kinesic.parts.hands.arms import Arm, arms_of, grid_over
 from kinesic.parts.hands.choose import Candidate, best_pair, candidate_of, is_settled
 from kinesic.parts.hands.framing import framing_of_points
+from kinesic.parts.hands.joined import JoinedRunner
 from kinesic.parts.hands.mend import mend_wrists
 from kinesic.parts.landmarks import Framing, LandmarkReader, Landmarks
 from kinesic.parts.part import Body, Memory, Part
@@ -40,10 +41,13 @@ class Hands(Part):
         self, open_model: Callable[[str, ModelPath], Model], *, accurate: bool, mirrored: bool
     ) -> None:
         super().__init__(open_model, accurate=accurate, mirrored=mirrored)
-        self.reader = hand_reader(self.model)
+        self.large = open_model(self.name, ACCURATE) if accurate else None
+        both = self.model.with_runner(JoinedRunner(self.model, self.large)) if self.large else None
+        self.reader = hand_reader(both or self.model)
 
-    def model_path(self) -> ModelPath:
-        return ACCURATE if self.accurate else None
+    @property
+    def models(self) -> dict[str, Model]:
+        return super().models | ({"large hands model": self.large} if self.large else {})
 
     def estimate(self, image: Picture, body: Body, memory: Memory) -> list[Series]:
         last, arms = memory.get("last", _LastFrame()), arms_of(body, self.mirrored)

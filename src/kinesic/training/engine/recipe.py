@@ -155,8 +155,10 @@ class Recipe(Table):
         is_forest = self.regression and self.regression.layers == "forest"
         if is_forest and self.schedule.optimiser != "solve":
             raise ValueError('a forest needs optimiser = "solve"')
-        if (self.network.judge or self.mining.pose) and self.task != "body-pose":
-            raise ValueError("only body-pose takes a judge or mining.pose")
+        if self.network.judge and self.task != "body-pose":
+            raise ValueError("only body-pose takes a judge")
+        if self.mining.pose and self.task not in ("body-pose", "hands"):
+            raise ValueError("only body-pose and hands take mining.pose")
         if (self.teacher or self.network.transformer) and self.task not in _TAUGHT_TASKS:
             raise ValueError(f"only {', '.join(_TAUGHT_TASKS)} take a teacher or transformer")
         if self.mining.finder and self.task not in ("body-pose", "body-verifier"):

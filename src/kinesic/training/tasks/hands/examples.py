@@ -18,6 +18,7 @@ from kinesic.training.tasks.parts.pool import Subject, SubjectPool
 # How often each change is made.
 _SEARCHED, _OTHER_SIDE, _MOVING, _NEW_BACKGROUND, _NEW_SKIN = 0.27, 0.07, 0.2, 0.06, 0.2
 _OTHER_HAND, _HELD_OBJECT, _CUT_OFF, _NOBODY = 0.15, 0.12, 0.12, 0.015
+_FALSE_HAND = 0.12
 _LEAST_SHOWN, _MOST_SHOWN_IF_HIDDEN = 0.5, 0.12
 """Shares of a hand's points. Between them it is neither present nor absent."""
 _AT_A_WRIST = 0.9
@@ -36,6 +37,7 @@ class HandExamples:
         subjects = pool.subjects()
         self._whole = [own for own in subjects if np.isfinite(own.points[:, 0]).all()]
         self._handless = [own for own in subjects if not own.present]
+        self.false_hands: list[Subject] = []
 
     def checking(self, rng: np.random.Generator) -> Example:
         source, subject = self.pool.draw(rng, held_out=True)
@@ -47,6 +49,8 @@ class HandExamples:
         return example | {"pixels": pixels, "present": np.array(subject.present, np.float32)}
 
     def training(self, rng: np.random.Generator) -> Example:
+        if self.false_hands and rng.random() < _FALSE_HAND:
+            return self._false_hand(rng)
         source, subject = self.pool.draw(rng)
         is_hand = bool(np.isfinite(subject.points[BASE + 1 :, 0]).any())
         framing = _framing(rng, subject, is_hand)
@@ -67,6 +71,13 @@ class HandExamples:
         if present == 0:
             example["points"][...] = example["is_right"][...] = np.nan
         return example | {"pixels": spoilt(rng, pixels), "present": np.array(present, np.float32)}
+
+    def _false_hand(self, rng: np.random.Generator) -> Example:
+        subject = self.false_hands[rng.integers(len(self.false_hands))]
+        framing = jittered(rng, subject.framing, 0.06, 0.1, 0.2)
+        pixels, _, points = self._layer(rng, subject, framing, moving=False)
+        absent = {"pixels": spoilt(rng, pixels), "present": np.array(0, np.float32)}
+        return self._targets(0, subject, framing, points) | absent
 
     def _targets(self, source: int, subject: Subject, crop: Framing, points: np.ndarray) -> Example:
         is_right = crop.flip == subject.framing.flip if subject.present else np.nan

@@ -16,7 +16,7 @@ from kinesic.training.tasks.parts.pool import Subject
 
 _LEAST_WIDTH_PIXELS = 30
 _CLEAR_OF_WRISTS_WIDTHS, _PLACES_AROUND = 0.75, 3
-_UNLABELLED = np.full((len(HAND_POINTS), 3), np.nan, np.float32)
+UNLABELLED = np.full((len(HAND_POINTS), 3), np.nan, np.float32)
 
 
 def of_hand(hand: LabelledLandmarks) -> Iterator[Subject]:
@@ -36,21 +36,25 @@ def of_bodies(picture: LabelledPicture) -> Iterator[Subject]:
             continue
         for wrist, elbow, flip in zip(WRISTS, ELBOWS, (True, False), strict=True):
             if np.isfinite(xy[[wrist, elbow]]).all():
-                framing, points = framing_at_wrist(xy[wrist], xy[elbow], width, flip), _UNLABELLED
+                framing, points = framing_at_wrist(xy[wrist], xy[elbow], width, flip), UNLABELLED
                 if not hidden[wrist]:
                     points = points.copy()
                     points[BASE, :2] = xy[wrist]
                 elif _wrists_near(all_wrists, xy[wrist], width) > 1:
                     continue
                 yield Subject(file, picture.group, framing, points, present=not hidden[wrist])
+        # Mining needs to know where every hand is.
+        is_complete = picture.other_people is not None or np.isfinite(all_wrists).all()
+        fields = {"wrists": all_wrists, "width": width} if is_complete else {}
         for x, y in _other_places(rng, xy, width).tolist():
             if not _wrists_near(all_wrists, np.array((x, y)), width):
-                yield Subject(file, picture.group, Framing(x, y, 0.5 * width), _UNLABELLED, False)
+                framing = Framing(x, y, 0.5 * width)
+                yield Subject(file, picture.group, framing, UNLABELLED, False, fields)
 
 
 def _other_places(rng: np.random.Generator, xy: np.ndarray, width: float) -> np.ndarray:
     """Where a wrong wrist may lie: on the face, an arm or a leg, or on what is near them."""
-    below_neck = box_of(xy)[:2] + (0, 0.9 * width)
+    below_neck = np.add(box_of(xy)[:2], (0, 0.9 * width))
     around = below_neck + width * rng.normal(0, 0.9, (_PLACES_AROUND, 2))
     places = np.vstack([xy[[NOSE, *ELBOWS]], around])
     return places[places.min(axis=1) > 0]

@@ -86,6 +86,9 @@ class SubjectPool:
         """Those for training."""
         return [subject for _, subject in self._samplers[0].items]
 
+    def empty_pictures(self) -> list[Path]:
+        return self._backgrounds.items
+
     def patch(self, subject: Subject) -> Patch:
         if subject not in self._patches:
             self._patches[subject] = _packed(subject.picture, subject.framing)
