@@ -8,6 +8,7 @@ import cv2
 import mediapipe as mp
 
 MODELS = ["lite", "full", "heavy"]
+SUFFIXES = (".jpg", ".png", ".webp", ".bmp")
 LANDMARK_OF = {
     "nose": 0, "left_eye": 2, "right_eye": 5, "left_shoulder": 11, "right_shoulder": 12,
     "left_elbow": 13, "right_elbow": 14, "left_wrist": 15, "right_wrist": 16,
@@ -17,7 +18,7 @@ LANDMARK_OF = {
 
 def pictures_in(source: Path):
     if source.is_dir():
-        for file in sorted(f for f in source.rglob("*") if f.suffix in (".jpg", ".png", ".webp")):
+        for file in sorted(f for f in source.rglob("*") if f.suffix in SUFFIXES):
             yield file.relative_to(source).as_posix(), cv2.imread(str(file))
     else:
         capture = cv2.VideoCapture(str(source))
