@@ -35,6 +35,8 @@ class Framing(NamedTuple):
     """Radians by which it is turned clockwise."""
     flip: bool = False
     """The network sees its mirror image."""
+    least_size: float = 0.0
+    """No crop that follows from this one is closer, however small the points' box is."""
 
     @classmethod
     def around(cls, xy: np.ndarray, angle: float, flip: bool = False) -> "Framing":
@@ -68,8 +70,7 @@ class LandmarkCrop:
         return framing.size * self.span / self.pixels
 
     def view(self, framing: Framing) -> np.ndarray:
-        x, y, _, angle, flip = framing
-        return view_around((x, y), self.step(framing), self.size, angle, flip)
+        return view_around(framing[:2], self.step(framing), self.size, framing.angle, framing.flip)
 
 
 class Landmarks(NamedTuple):
@@ -87,9 +88,15 @@ class Landmarks(NamedTuple):
     blocks: np.ndarray
     """A small copy of the crop."""
 
+    @property
+    def ideal(self) -> Framing:
+        """The crop that would suit these points."""
+        least = self.framing.least_size
+        return self.fitted._replace(size=max(self.fitted.size, least), least_size=least)
+
     def next_framing(self) -> Framing:
         """Hold the crop while it fits, so that a still subject gives the same pixels."""
-        return self.framing if self.framing.misfit(self.fitted) < _HOLD_MISFIT else self.fitted
+        return self.framing if self.framing.misfit(self.ideal) < _HOLD_MISFIT else self.ideal
 
 
 class LandmarkReader:
@@ -115,11 +122,11 @@ class LandmarkReader:
                 index
                 for index, own in enumerate(found)
                 if own.presence > _LEAST_PRESENCE_TO_CROP_AGAIN
-                and own.framing.misfit(own.fitted) > _CROP_AGAIN_MISFIT
+                and own.framing.misfit(own.ideal) > _CROP_AGAIN_MISFIT
             ]
             if not off:
                 break
-            again = self.read(image, [found[index].fitted for index in off])
+            again = self.read(image, [found[index].ideal for index in off])
             for index, better in zip(off, again, strict=True):
                 found[index] = better
         return found

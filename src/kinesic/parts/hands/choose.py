@@ -17,9 +17,11 @@ _LEAST_PRESENCE, _LEAST_SHARE_INSIDE = 0.3, 0.4
 _SIZES_IN_WIDTHS = (0.1, 1.8)
 _MOST_PRESENCE_EVIDENCE, _MOST_SIDE_EVIDENCE = 4.5, 2.0
 _AT_WRIST_EVIDENCE, _AWAY_FROM_WRIST_EVIDENCE, _NO_WRIST_EVIDENCE = 0.5, -5.0, -4.0
+_POINTS_WEIGHT, _USUAL_POINTS_LOG_ODDS, _MOST_POINTS_LOG_ODDS = 1.5, 1.0, 4.0
 _AT_WRIST_WIDTHS = 0.35
 _FOLLOWED_EVIDENCE = 2.0
 _SETTLED_EVIDENCE = 5.0
+_SURE_CONFIDENCE = 0.9
 """A followed hand with less is also looked for at the body's wrist."""
 _SAME_HAND_SIZES = 0.27
 
@@ -27,6 +29,8 @@ _SAME_HAND_SIZES = 0.27
 class Candidate(NamedTuple):
     hand: Landmarks
     evidence: float
+    confidence: float
+    """The mean of its points."""
 
 
 def candidate_of(hand: Landmarks, arm: Arm, size: Size, followed: bool) -> Candidate | None:
@@ -39,7 +43,7 @@ def candidate_of(hand: Landmarks, arm: Arm, size: Size, followed: bool) -> Candi
     ):
         return None
     base, is_right = hand.points[BASE, :2], float(hand.outputs["is_right"])
-    nearness = 0.0
+    confidence, nearness = float(hand.outputs["confidence"].mean()), 0.0
     if arm.has_wrist:
         nearness = 0.5 ** ((math.dist(base, arm.wrist) / arm.width / _AT_WRIST_WIDTHS) ** 4)
     if nearness < 0.5 and not arm.can_reach(base):
@@ -47,17 +51,22 @@ def candidate_of(hand: Landmarks, arm: Arm, size: Size, followed: bool) -> Candi
     elsewhere = _AWAY_FROM_WRIST_EVIDENCE if arm.has_wrist else _NO_WRIST_EVIDENCE
     evidence = (
         _log_odds(hand.presence, _MOST_PRESENCE_EVIDENCE)
+        + _POINTS_WEIGHT * (_log_odds(confidence, _MOST_POINTS_LOG_ODDS) - _USUAL_POINTS_LOG_ODDS)
         # A hand at its wrist is the arm's own, even if it looks like the other one.
         + _log_odds(is_right, _MOST_SIDE_EVIDENCE) * (1 - 0.7 * nearness)
         + elsewhere
         + nearness * (_AT_WRIST_EVIDENCE - elsewhere)
         + followed * _FOLLOWED_EVIDENCE
     )
-    return Candidate(hand, evidence) if evidence > 0 else None
+    return Candidate(hand, evidence, confidence) if evidence > 0 else None
 
 
 def is_settled(candidate: Candidate | None) -> bool:
     return candidate is not None and candidate.evidence >= _SETTLED_EVIDENCE
+
+
+def is_sure(candidate: Candidate | None) -> bool:
+    return candidate is not None and candidate.confidence >= _SURE_CONFIDENCE
 
 
 def best_pair(candidates: Mapping[str, Sequence[Candidate]]) -> dict[str, Candidate]:

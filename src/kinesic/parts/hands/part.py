@@ -12,13 +12,16 @@ from kinesic.core.series import Series
 from kinesic.core.warp import inside
 from kinesic.models.model import ACCURATE, Model, ModelPath
 from kinesic.parts.hands.arms import Arm, arms_of, grid_over
-from kinesic.parts.hands.choose import Candidate, best_pair, candidate_of, is_settled
+from kinesic.parts.hands.choose import Candidate, best_pair, candidate_of, is_settled, is_sure
 from kinesic.parts.hands.framing import framing_of_points
 from kinesic.parts.hands.joined import JoinedRunner
 from kinesic.parts.hands.mend import mend_wrists
 from kinesic.parts.landmarks import Framing, LandmarkReader, Landmarks
 from kinesic.parts.part import Body, Memory, Part
 
+_LEAST_CROP_WIDTHS = 0.4
+"""Of a hand that points at the camera, the points lie far inside its outline."""
+_FRAMES_BETWEEN_CHECKS = 3
 _FRAMES_BETWEEN_SEARCHES = 40
 """Of all around the body, for a hand that is not clearly at its wrist."""
 _SEARCHES_REFINED, _LEAST_PRESENCE_TO_REFINE = 3, 0.4
@@ -55,7 +58,11 @@ class Hands(Part):
         answers: list[Landmarks] = []
 
         def look(wanted: Sequence[tuple[Arm, Framing]]) -> None:
-            found = self.reader.settle(image, [framing for _, framing in wanted], last.answers)
+            framings = [
+                own if own.least_size else own._replace(least_size=_LEAST_CROP_WIDTHS * body.width)
+                for _, own in wanted
+            ]
+            found = self.reader.settle(image, framings, last.answers)
             answers.extend(found)
             for (arm, _), own in zip(wanted, found, strict=True):
                 if candidate := candidate_of(own, arm, image.size, arm.side in last.hands):
@@ -65,7 +72,9 @@ class Hands(Part):
         fresh = [arm for arm in arms if arm.has_wrist and arm.side not in last.hands]
         look([(arm, _followed(arm, last)) for arm in followed] + [(a, a.at_wrist()) for a in fresh])
         best = best_pair(candidates)
-        if doubted := [a for a in followed if a.has_wrist and not is_settled(best.get(a.side))]:
+        # Following can get stuck on a hand that is seen the wrong way round.
+        is_good = is_settled if last.count % _FRAMES_BETWEEN_CHECKS else is_sure
+        if doubted := [a for a in followed if a.has_wrist and not is_good(best.get(a.side))]:
             look([(arm, arm.at_wrist()) for arm in doubted])
             best = best_pair(candidates)
         lost = [arm for arm in arms if not is_settled(best.get(arm.side))]

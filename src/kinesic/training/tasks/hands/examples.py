@@ -140,7 +140,7 @@ class HandExamples:
         """A left hand of this colour that touches or overlaps the one at `centre`, and its mask."""
         subject, size = self._whole[rng.integers(len(self._whole))], self.crop.size
         pixels, alpha, from_picture = self.pool.patch(subject)
-        x, y, own_extent, angle, flip = subject.framing
+        x, y, own_extent, angle, flip = subject.framing[:5]
         step = own_extent / extent * math.exp(rng.normal(0, 0.15))
         view = view_around((x, y), step, size, angle + rng.normal(0, 1.4), not flip)
         place = centre + extent * rng.uniform(0.4, 0.95) * _direction(rng)
