@@ -2,10 +2,8 @@
 
 import argparse
 import itertools
-import sys
 from pathlib import Path
 
-import cv2
 import footage
 import numpy as np
 from measure import KINESIC, cost_of, run, show
@@ -29,7 +27,6 @@ PEER = Path(__file__).with_name("peer.py")
 LABELLED, EVERYDAY = "body/youtube_pose_val", "body/everyday_val"
 PERSON_FREE = "collected/person_free_val"
 FAR_WIDTHS = 1.8
-DECODE = "import av, sys\nfor _ in av.open(sys.argv[1]).decode(video=0): pass"
 OURS = ("default", "accurate")
 
 
@@ -94,31 +91,6 @@ def stress(setup):
             for who, s in scores.items()
         )
         show(name, "   ".join(cells))
-
-
-def speed(setup):
-    """whole processes"""
-    joined = footage.joined_signing(setup.data / "video/train", setup.scratch / "joined.mp4")
-    for video in (setup.data / "video/val/one_minute.mp4", joined):
-        own = ours(setup, video, runs=5)
-        show(f"{video.name}, kinesic", own)
-        show(f"{video.name}, kinesic accurate", ours(setup, video, "--model", "accurate"))
-        show(f"{video.name}, decoding alone", cost_of(sys.executable, "-c", DECODE, video, runs=3))
-        for model in setup.models:
-            cost = theirs(setup, model, video)
-            show(
-                f"{video.name}, MediaPipe {model}", f"{cost}  {cost.wall / own.wall:.1f} times ours"
-            )
-
-
-def full_hd(setup):
-    """20 s of one_minute.mp4, enlarged to 1080p"""
-    frames = itertools.islice(footage.frames_of(setup.data / "video/val/one_minute.mp4"), 600)
-    video = footage.write_clip(
-        setup.scratch / "hd.mp4", (cv2.resize(f, (1920, 1080)) for f in frames)
-    )
-    show("kinesic", ours(setup, video, runs=3))
-    show("decoding alone", cost_of(sys.executable, "-c", DECODE, video, runs=3))
 
 
 def memory(setup):
@@ -200,4 +172,4 @@ if __name__ == "__main__":
     parser.add_argument("--peer", default=".peer/bin/python", help="a Python that has MediaPipe")
     parser.add_argument("--models", nargs="*", default=["lite", "full", "heavy"])
     of_accuracy = [accuracy, everyday, stress, jitter, fast_hands, hidden_wrists, invented]
-    run(parser, [*of_accuracy, speed, full_hd, memory])
+    run(parser, [*of_accuracy, memory])

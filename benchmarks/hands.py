@@ -6,7 +6,7 @@ from pathlib import Path
 
 import footage
 import numpy as np
-from measure import KINESIC, cost_of, run, show
+from measure import cost_of, run, show
 
 import kinesic
 from kinesic.core.hand import HANDS
@@ -199,20 +199,10 @@ def jitter(setup):
         show(name, "  ".join(f"{own[shared].mean():.3f}" for own in steps) * bool(shared.any()))
 
 
-def speed(setup):
-    """whole processes"""
-    joined = footage.joined_signing(setup.data / "video/train", setup.scratch / "joined.mp4")
-    for video in (setup.data / "video/val/one_minute.mp4", joined):
-        command = [*KINESIC, "body", video, "-o", setup.scratch / "a.csv", "--overwrite"]
-        plain, hands = cost_of(*command, runs=3), cost_of(*command, "--hands", runs=3)
-        show(f"{video.name}, without hands", plain)
-        show(f"{video.name}, with hands", f"{hands}  {hands.wall / plain.wall:.2f} times")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", default=".peer/bin/python", help="a Python that has MediaPipe")
     parser.add_argument("--model", help="a hand model, or `accurate`")
     parser.add_argument("--clips", nargs="+", type=Path, help="in place of the validation clips")
     parser.add_argument("--keep", type=Path, help="a folder that keeps Holistic's answers")
-    run(parser, [labelled, agreement, stress, invented, jitter, speed])
+    run(parser, [labelled, agreement, stress, invented, jitter])

@@ -49,7 +49,9 @@ def live(setup):
     """recordings at their own pace"""
     for name in (MINUTE, "video/val/two_signers.mp4", "depth/biwi_heads/11"):
         command = [*KINESIC, "live", setup.data / name, "--frames", "500"]
-        show(name, subprocess.run(command, capture_output=True, text=True).stderr.strip())
+        for parts in [[]] if "depth" in name else [[], ["--hands", "--face"]]:
+            said = subprocess.run([*command, *parts], capture_output=True, text=True).stderr
+            show(" ".join([name, *parts]), said.strip())
 
 
 def following(setup):

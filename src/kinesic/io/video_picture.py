@@ -59,7 +59,7 @@ class Display:
             planes.append(
                 self._plane(rows[:, : plane.width], stored, black, frame.interlaced_frame)
             )
-        matrix = _yuv_to_rgb(frame.colorspace, full_range, bits, MAX_CODE if self.tone_map else 255)
+        matrix = yuv_to_rgb(frame.colorspace, full_range, bits, MAX_CODE if self.tone_map else 255)
         return Picture(self.size, planes, YuvToRgb(matrix, self.tone_map))
 
     def _whole_rgb(self, frame: av.VideoFrame) -> np.ndarray:
@@ -140,7 +140,7 @@ def _display_rotation(frame: av.VideoFrame) -> np.ndarray:
 
 
 @functools.cache
-def _yuv_to_rgb(colourspace: int, full_range: bool, bits: int, top: int) -> np.ndarray:
+def yuv_to_rgb(colourspace: int, full_range: bool, bits: int, top: int) -> np.ndarray:
     """The affine map (3, 4) from stored YUV values to RGB from 0 to `top`."""
     red, blue = _RED_AND_BLUE_WEIGHTS.get(colourspace, _BT601)
     luma = np.array([red, 1 - red - blue, blue])

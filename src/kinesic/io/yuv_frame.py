@@ -11,7 +11,7 @@ from kinesic.core.picture import Picture, Plane, YuvToRgb
 from kinesic.core.recording import Image
 from kinesic.core.warp import Size, rescaling, sample
 from kinesic.io.containers import ONE_THREAD
-from kinesic.io.video_picture import _yuv_to_rgb
+from kinesic.io.video_picture import yuv_to_rgb
 
 BT709, BT601 = 1, 6
 """FFmpeg's numbers for the matrices between RGB and YUV."""
@@ -75,7 +75,7 @@ class YuvFrame:
     def rgb(self) -> np.ndarray:
         size = self.frame.width, self.frame.height
         yuv = cv2.merge([cv2.resize(plane, size) for plane in self.planes])
-        return cv2.transform(yuv, _yuv_to_rgb(self.colourspace, False, 8, 255))
+        return cv2.transform(yuv, yuv_to_rgb(self.colourspace, False, 8, 255))
 
     def values_of(self, rgb: tuple[int, int, int]) -> list[int]:
         """A colour's value in each plane."""
@@ -88,13 +88,13 @@ def even(size: Size) -> Size:
 
 @functools.cache
 def _yuv_of(rgb: tuple[int, int, int], colourspace: int) -> list[int]:
-    to_rgb = _yuv_to_rgb(colourspace, False, 8, 255)
+    to_rgb = yuv_to_rgb(colourspace, False, 8, 255)
     return np.linalg.solve(to_rgb[:, :3], rgb - to_rgb[:, 3]).round().astype(int).tolist()
 
 
 def _change_to(colourspace: int, source: YuvToRgb) -> np.ndarray:
     """The matrix (3, 3) from a source's Y, U and V to ours, both counted from black."""
-    return np.linalg.solve(_yuv_to_rgb(colourspace, False, 8, 255)[:, :3], source.matrix[:, :3])
+    return np.linalg.solve(yuv_to_rgb(colourspace, False, 8, 255)[:, :3], source.matrix[:, :3])
 
 
 def _colourspace_of(picture: Picture) -> int | None:
