@@ -43,7 +43,8 @@ _SURE_FACE_SCORE, _SURE_TURNED_FACE_SCORE = 0.5, 0.75
 _LEAST_BODY_SCORE, _LEAST_BODY_EVIDENCE = 0.05, -3.0
 """The latter in log odds. Tracking asks for 5."""
 _LIMB_WIDTHS, _HAND_IN_FOREARMS = 0.25, 0.55
-_SMALLEST_FACE_PIXELS = 10
+_CROWD_FACES = 3
+_SMALLEST_FACE_PIXELS = 7
 _FACES_IN_A_SIDE = 100
 """In large pictures the smallest face is this share of the shorter side."""
 _CLOSE_LOOK_SECONDS = 0.1
@@ -104,16 +105,17 @@ class HeadSearch:
         smallest = max(_SMALLEST_FACE_PIXELS, min(picture.size) / _FACES_IN_A_SIDE)
         scores, boxes = self.faces(picture, _LEAST_FACE_SCORES[0], smallest, way_up)
         people, are_sure = self._people(picture)
-        faces = [boxes[(scores >= _SURE_FACE_SCORE) | ~_are_on_limbs(boxes, people[are_sure])]]
+        are_clear = scores >= _SURE_FACE_SCORE
+        # In a crowd, true faces are in front of other people's trunks and arms.
+        solid = people[are_sure & (are_clear.sum() < _CROWD_FACES)]
+        faces = [boxes[are_clear | ~_are_on_limbs(boxes, solid)]]
         for turns in {0, 1, 2, 3} - {way_up}:
             faces.append(self.faces(picture, _SURE_TURNED_FACE_SCORE, None, turns).boxes)
         heads = _heads_of_bodies(people.values[..., :2], people.boxes[:, 2], self.bodies.angle)
         return {
             "clear faces": clear * as_circles,
             "all faces": np.concatenate(faces) * as_circles,
-            "bodies": heads[
-                _are_sound(heads) & (are_sure | ~_are_on_limbs(heads, people[are_sure]))
-            ],
+            "bodies": heads[_are_sound(heads) & (are_sure | ~_are_on_limbs(heads, solid))],
         }
 
     def _people(self, picture: Picture) -> tuple[Estimates, np.ndarray]:
