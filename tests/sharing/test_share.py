@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from support.clips import ACTOR, RATE, SIZE, demo_pictures, difference, encode, frames_of, read_all
 from support.commands import assert_refused, kinesic, needs
+from support.depth import write_folder
 from support.signer import signer
-from support.tracks import bodies
+from support.tracks import bodies, heads
 
 from kinesic import KinesicError
+from kinesic.core.channels import NOSE_TIP
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import NOSE
 from kinesic.head.face_finder import FaceFinder
@@ -21,6 +23,7 @@ from kinesic.sharing import share
 from kinesic.sharing.heads import HeadSearch
 from kinesic.sharing.hide import COVER
 from kinesic.sharing.write import Request
+from kinesic.synth.head_clip import CAMERA
 
 
 def nobody(frames, size, source, rate=RATE):
@@ -35,9 +38,10 @@ def is_painted(picture, centre, reach, colour=COVER):
 
 
 def faces_in(pictures):
-    """Below this score the finder also takes a shirt's print, or several covers, for a face."""
+    """The finder takes a shirt's print for a doubtful face, and several covers for a huge one."""
     finder = FaceFinder(Model.open("face-finder"))
-    return [len(finder(Picture.from_rgb(rgb), 0.7, 12).scores) for rgb in pictures]
+    found = (finder(Picture.from_rgb(rgb), 0.7, 12) for rgb in pictures)
+    return [np.count_nonzero(faces.boxes[:, 2] < 200) for faces in found]
 
 
 @pytest.fixture
@@ -181,3 +185,20 @@ def test_no_face_is_left_though_the_tracks_are_empty(shared, tmp_path):
         assert is_painted(picture, (20 * number + 45, 300), 24)
         assert is_painted(picture, (605, 27), 8)
     assert np.mean(np.abs(after[20] - np.array(COVER)).max(axis=-1) < 6) < 0.4
+
+
+def test_depth_gives_axes_with_or_without_its_picture_but_cannot_be_hidden(tmp_path):
+    take = write_folder(tmp_path / "take", [np.full((480, 640), 1500, np.uint16)] * 2)
+    tracks = heads(np.arange(2) / RATE, np.zeros((2, 3))).with_metadata(source=str(take))
+    for show in ("overlay", "skeletons"):
+        share(tracks, tmp_path / f"{show}.png", show=show)
+    overlay, alone = (read_picture(tmp_path / f"{show}.png") for show in ("overlay", "skeletons"))
+    assert [is_painted(picture, (50, 50), 40, DARK) for picture in (overlay, alone)] == [
+        False,
+        True,
+    ]
+    rows, columns = np.nonzero(alone.max(axis=-1) > 150)
+    nose = CAMERA.project(tracks.position[0, 0] + NOSE_TIP)
+    assert (columns.min(), rows.min()) == pytest.approx(nose, abs=4)
+    with pytest.raises(KinesicError, match="cannot be hidden in depth"):
+        share(tracks, tmp_path / "hidden.png")
