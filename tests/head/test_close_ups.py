@@ -40,6 +40,14 @@ def test_a_close_up_has_a_face_in_stills_in_video_and_live(photo, tmp_path):
     assert np.abs(np.subtract(noses, (160, 120))).max() < 45
 
 
+def test_a_face_that_is_cheek_to_cheek_with_a_bodys_is_somebody_else(photo, tmp_path):
+    picture = photo.copy()
+    picture[215:330, 386:470] = photo[215:330, 304:388]
+    write_picture(tmp_path / "a.png", picture)
+    noses = kinesic.track_body(tmp_path / "a.png", face=True).face.xy[0, :, NOSE_TIP, 0]
+    assert sorted(noses) == pytest.approx([346, 428], abs=12)
+
+
 def test_a_small_face_does_not_stand_in_for_a_body_that_is_lost(photo, tmp_path):
     video = encode(tmp_path / "a.mp4", [np.roll(photo, frame, axis=1) for frame in range(16)])
     tracks = kinesic.track_body(video, face=True)

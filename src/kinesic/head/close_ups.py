@@ -1,6 +1,7 @@
 """Faces that no body leads to, as in a close-up, added to body tracks that have a face part."""
 
 import itertools
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
@@ -23,8 +24,8 @@ from kinesic.tracking.people import NOBODY
 from kinesic.tracking.stretches import stretches_of
 
 TracksT = TypeVar("TracksT", bound=Tracks)
-_OWN_FACE_SIDES = 0.7
-"""From a face's centre, within which a body's nose or eye makes it that body's."""
+_OWN_FACE_SIDES = 0.55
+"""From a face's centre, within which a body's head makes it that body's."""
 _SAME_TIME_SECONDS = 1e-5
 
 
@@ -122,12 +123,12 @@ class _Faces(Generic[TracksT]):
         tracks, only, box = self._tracks, self._options.person, box_around(face.values)
         is_still = tracks.files is not None
         bodies = [row for row in tracks.rows_at(index) if self._has_body[row]]
-        for row in bodies:
-            marks = np.vstack([self._joints.values[row, [NOSE, *EYES]], self._faces.values[row]])
-            if (np.hypot(*(marks - box[:2]).T) < _OWN_FACE_SIDES * box[2]).any():
-                known = self._faces.confidence[row, 0]
-                is_better = np.isnan(known) or (is_still and face.confidence[0] > known)
-                return int(tracks.row_person[row]) if is_better else NOBODY
+        apart = {row: math.dist(self._head_of(row), box[:2]) for row in bodies}
+        if near := [row for row in bodies if apart[row] < _OWN_FACE_SIDES * box[2]]:
+            row = min(near, key=apart.__getitem__)
+            known = self._faces.confidence[row, 0]
+            is_better = np.isnan(known) or (is_still and face.confidence[0] > known)
+            return int(tracks.row_person[row]) if is_better else NOBODY
         if is_still and only is None:
             taken = {int(tracks.row_person[row]) for row in bodies}
             numbers = itertools.count(1 if self._options.region and number else 0)
@@ -135,6 +136,13 @@ class _Faces(Generic[TracksT]):
         # A small face that stays when its shot's people leave is a passer-by's, or on a poster.
         stands_alone = is_close_up(box, self._size) or not self._shot_has_body[index]
         return number if not bodies and stands_alone and only in (None, number) else NOBODY
+
+    def _head_of(self, row: int) -> np.ndarray:
+        """The middle of a body's face, or else of its nose and eyes. NaN without any."""
+        if self._faces[row].is_seen:
+            return box_around(self._faces.values[row])[:2]
+        marks = self._joints.values[row, [NOSE, *EYES]]
+        return (np.fmin.reduce(marks) + np.fmax.reduce(marks)) / 2
 
     def tracks(self) -> TracksT:
         old = self._tracks
