@@ -83,7 +83,7 @@ def hiding(setup):
             x, y = xy.round().astype(int).clip(0, np.subtract(picture.size, 1)).T
             results.append((np.linalg.norm(xy[1] - xy[2]), mask[y, x].all()))
     apart, is_hidden = np.transpose(results)
-    for low, high in itertools.pairwise((0, 5, 10, 1000)):
+    for low, high in itertools.pairwise((0, 10, 1000)):
         own = is_hidden[(apart >= low) & (apart < high)]
         show(f"from {low} px, {len(own)} faces", f"{own.mean():.1%}")
     show("median share of the picture that is covered", f"{np.median(shares):.1%}")

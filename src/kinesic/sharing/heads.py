@@ -36,9 +36,10 @@ from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.orientation import upright
 from kinesic.tracking.stage import Stage
 
-_FACE_SIDES, _LEAST_FACE_SCORES = (0.06, 0.12, 0.3), (0.15, 0.4, 0.6)
-"""The score that a face needs, by its share of the picture's shorter side. Large faces are easy to
-find, and a false one would cover much."""
+_FACE_SIDES = (0.06, 0.12, 0.3)
+_LENIENT_SCORES, _STRICT_SCORES = (0.15, 0.25, 0.35), (0.15, 0.35, 0.6)
+"""What a face needs, by its share of the picture's shorter side: a large, false one covers much.
+The strict ones count while somebody is clearly seen, whose signing such a cover would hide."""
 _SURE_FACE_SCORE, _SURE_TURNED_FACE_SCORE = 0.5, 0.75
 _LEAST_BODY_SCORE, _LEAST_BODY_EVIDENCE = 0.05, -3.0
 """The latter in log odds. Tracking asks for 5."""
@@ -58,15 +59,15 @@ _SOURCES = ("clear faces", "all faces", "bodies")
 class _FacesBySize(FaceFinder):
     """Drops large, doubtful finds before merging, in which they would swallow small, true ones."""
 
-    def __init__(self, model: Model, size: Size) -> None:
+    def __init__(self, model: Model, size: Size, least_scores: tuple[float, ...]) -> None:
         super().__init__(model)
-        self.sides = np.multiply(_FACE_SIDES, min(size))
+        self.sides, self.least_scores = np.multiply(_FACE_SIDES, min(size)), least_scores
 
     def _detect(
         self, pixels: np.ndarray, view: np.ndarray, least_score: float, least_pixels: float
     ) -> Detections:
         scores, boxes = super()._detect(pixels, view, least_score, least_pixels)
-        kept = scores >= np.interp(boxes[:, 2], self.sides, _LEAST_FACE_SCORES)
+        kept = scores >= np.interp(boxes[:, 2], self.sides, self.least_scores)
         return Detections(scores[kept], boxes[kept])
 
 
@@ -75,7 +76,9 @@ class HeadSearch:
 
     def __init__(self, recording: Recording[Picture]) -> None:
         self.recording = recording
-        self.faces = _FacesBySize(Model.open("face-finder"), recording.size)
+        model = Model.open("face-finder")
+        self.faces = _FacesBySize(model, recording.size, _STRICT_SCORES)
+        self.doubtful_faces = _FacesBySize(model, recording.size, _LENIENT_SCORES)
         self.bodies = upright(recording, BodyEstimator.open())
 
     def run(self, span: Span, threads: int | None, progress: Progress | None) -> list[Heads]:
@@ -103,8 +106,9 @@ class HeadSearch:
         if not closely:
             return {"clear faces": clear * as_circles}
         smallest = max(_SMALLEST_FACE_PIXELS, min(picture.size) / _FACES_IN_A_SIDE)
-        scores, boxes = self.faces(picture, _LEAST_FACE_SCORES[0], smallest, way_up)
         people, are_sure = self._people(picture)
+        finder = self.faces if are_sure.any() else self.doubtful_faces
+        scores, boxes = finder(picture, _LENIENT_SCORES[0], smallest, way_up)
         are_clear = scores >= _SURE_FACE_SCORE
         # In a crowd, true faces are in front of other people's trunks and arms.
         solid = people[are_sure & (are_clear.sum() < _CROWD_FACES)]
