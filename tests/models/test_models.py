@@ -11,7 +11,15 @@ from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.recipe import Recipe
 
 RECIPES = Path(__file__).parents[2] / "recipes"
-TASKS = ["face-finder", "body-finder", "body-verifier", "body-pose", "head-finder", "head-pose"]
+TASKS = [
+    "face",
+    "face-finder",
+    "body-finder",
+    "body-verifier",
+    "body-pose",
+    "head-finder",
+    "head-pose",
+]
 WATCH_IMPORTS = """
 import os, sys
 

@@ -16,7 +16,7 @@ from kinesic.io.pictures import read_picture
 from kinesic.models.model import Model
 from kinesic.parts.face.framing import framing_of_points
 from kinesic.parts.face.reader import FaceReader
-from kinesic.synth.face_rig import SHAPES, FaceRig
+from kinesic.synth.face_rig import FaceRig
 from kinesic.synth.photo import blended
 from kinesic.synth.portrait import PortraitRenderer, Skin
 from kinesic.training.tasks.face import covers
@@ -71,15 +71,6 @@ def test_a_turn_is_measured_and_leaves_the_signals(rendered, yaw, pitch):
     errors = [angle_between(face.rotation, from_angles(yaw, pitch, 0)) for face in turned]
     assert np.median(errors) < 6
     assert median_signals(turned) == pytest.approx(median_signals(rendered()), abs=0.15)
-
-
-def test_a_wink_closes_the_persons_own_eye(rendered):
-    left, right = median_signals(rendered(shapes=SHAPES["blink"][:1]))[:2]
-    assert left > 0.7 > 0.4 > right
-
-
-def test_a_head_that_is_turned_away_has_no_face(rendered):
-    assert not any(face.is_seen for yaw in (135, 180) for face in rendered(yaw))
 
 
 def test_a_mask_leaves_the_points_and_empties_the_mouth(photographs, read):

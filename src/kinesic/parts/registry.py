@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from kinesic.core.channels import Channel
 from kinesic.core.errors import KinesicError
+from kinesic.parts.face.part import FacePart
 from kinesic.parts.part import Part
 
-PARTS: list[type[Part]] = []
+PARTS: list[type[Part]] = [FacePart]
 
 
 def parts_named(names: Iterable[str]) -> tuple[type[Part], ...]:

@@ -52,7 +52,7 @@ class HandCovers:
 
     def _cut_out(self, hand: Subject) -> tuple[Cover, np.ndarray]:
         pixels, alpha, from_picture = self._pool.patch(hand)
-        (x, y, extent, angle, _), size = hand.framing, (_CUT_OUT_PIXELS,) * 2
+        (x, y, extent, angle, *_), size = hand.framing, (_CUT_OUT_PIXELS,) * 2
         view = view_around((x, y), extent * _CUT_OUT_SIZES / _CUT_OUT_PIXELS, size, angle)
         pixels, xy = cut(pixels, from_picture @ view, size), in_crop(hand.points, view)[:, :2]
         if alpha is None:
