@@ -127,6 +127,14 @@ def test_changes_of_handshape_but_not_of_orientation(rate, first, second, labels
     np.testing.assert_allclose([event.peak_time for event in events], (1, 2.5), atol=0.07)
 
 
+def test_an_unsure_hand_must_change_further():
+    flat, bent = handshape("flat"), handshape("bent")
+    tracks = signing(TIME, right=[hand_points(flat.towards(bent, s)) for s in plateau(TIME, 1, 99)])
+    for confidence, expected in ((1, [("right_handshape", "closing", 0.9, 1.1)]), (0.6, [])):
+        tracks.series["right_hand"].confidence[:] = confidence
+        assert_events(handshape_events, HandshapeThresholds(), tracks, expected)
+
+
 @pytest.mark.parametrize("zoom", [1, 4])
 def test_a_fingertip_at_the_face_and_in_the_other_palm(zoom):
     left, right = (hand_points(handshape(n), s) for n, s in (("flat", "left"), ("point", "right")))

@@ -37,7 +37,7 @@ def signing(time, left=np.nan, right=np.nan):
     tracks = bodies(time, xy := standing(len(time)))
     for channel, wrist, points in zip(HANDS.values(), WRISTS, (left, right), strict=True):
         base = np.pad(xy[:, [wrist]], [(0, 0), (0, 0), (0, 1)]) + np.zeros((21, 1))
-        tracks = with_channel(tracks, channel, base + _PIXELS_A_MILLIMETRE * points)
+        tracks = with_channel(tracks, channel, base + _PIXELS_A_MILLIMETRE * np.asarray(points))
     return tracks
 
 

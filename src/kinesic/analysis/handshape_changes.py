@@ -19,7 +19,7 @@ _LEAST_SHARE_OF_PEAK = 0.2
 @dataclass(frozen=True)
 class HandshapeThresholds:
     least_degrees: float = 60.0
-    """How far the finger that changes most must bend or straighten."""
+    """How far the finger that changes most must bend or straighten, in a hand that is sure."""
     least_degrees_a_second: float = 100.0
     """A change lasts while some finger is this fast."""
 
@@ -36,13 +36,15 @@ def handshape_events(motion: Motion, thresholds: HandshapeThresholds) -> list[Ev
         spans = _transitions(motion, velocity, speed >= thresholds.least_degrees_a_second)
         change = spans.sum(velocity * (motion.ends - motion.time).astype(np.float32)[:, None])
         size = np.abs(change).max(axis=1)
-        kept = size >= thresholds.least_degrees
+        confidence = motion.confidence(HANDS[side].name)
+        # The fingers of a hand that is edge-on or half hidden flicker between shapes.
+        kept = size * spans.mean(confidence) ** 2 >= thresholds.least_degrees
         events += motion.events(
             f"{side}_handshape",
             _labels(change[kept]),
             spans[kept],
             speed=speed,
-            confidence=motion.confidence(HANDS[side].name),
+            confidence=confidence,
             clarity=clarity(size[kept], thresholds.least_degrees),
             hand=side,
         )
