@@ -15,7 +15,7 @@ from kinesic.core.warp import transform_points
 from kinesic.datasets.landmarks import LabelledLandmarks
 from kinesic.evaluate.hand_score import score_hands
 from kinesic.parts.hands.arms import Arm
-from kinesic.parts.hands.choose import best_pair, candidate_of
+from kinesic.parts.hands.choose import best_pair, candidate_of, is_settled
 from kinesic.parts.hands.framing import framing_at_wrist, framing_of_points
 from kinesic.parts.hands.mend import mend_wrists
 from kinesic.parts.landmarks import LandmarkCrop, Landmarks
@@ -35,7 +35,7 @@ def found_at(x, y, presence=0.999, is_right=0.99, points=OPEN):
 
 def arm(side="right", wrist=(300, 200)):
     shoulder, elbow = np.array([300.0, 150]), np.array([300.0, 260])
-    return Arm(side, shoulder, elbow, np.array(wrist, float), WIDTH, side == "left")
+    return Arm(side, shoulder, elbow, np.array(wrist, float), 0.99, WIDTH, side == "left")
 
 
 @given(st.floats(-math.pi, math.pi), st.floats(0.2, 9), st.booleans())
@@ -62,7 +62,7 @@ def test_a_hand_is_expected_beyond_its_wrist_or_at_it_without_an_elbow():
     [
         (found_at(300, 200), (300, 200), True),
         (found_at(300, 200, is_right=0.01), (300, 200), True),
-        (found_at(300, 200, presence=0.1), (300, 200), False),
+        (found_at(300, 200, presence=0.05), (300, 200), False),
         (found_at(300, 200, points=OPEN / 20), (300, 200), False),
         (found_at(300, 3), (300, 3), False),
         (found_at(380, 220), (np.nan, np.nan), True),
@@ -73,6 +73,13 @@ def test_a_hand_is_expected_beyond_its_wrist_or_at_it_without_an_elbow():
 )
 def test_a_hand_needs_more_evidence_the_less_the_body_speaks_for_it(hand, wrist, is_taken):
     assert (candidate_of(hand, arm(wrist=wrist), SIZE, followed=False) is not None) == is_taken
+
+
+def test_a_followed_find_gives_way_to_a_hand_at_a_sure_wrist():
+    in_the_hair = candidate_of(found_at(290, 140, presence=0.995), arm(), SIZE, followed=True)
+    at_the_wrist = candidate_of(found_at(300, 200, presence=0.6), arm(), SIZE, followed=False)
+    assert not is_settled(in_the_hair)
+    assert best_pair({"left": [], "right": [in_the_hair, at_the_wrist]})["right"] is at_the_wrist
 
 
 @pytest.mark.parametrize(("apart", "sides"), [(2, ["right"]), (22, ["left", "right"])])

@@ -23,6 +23,7 @@ class Arm(NamedTuple):
     shoulder: np.ndarray
     elbow: np.ndarray
     wrist: np.ndarray
+    wrist_confidence: float
     width: float
     """Of the shoulders."""
     flip: bool
@@ -63,6 +64,7 @@ def arms_of(body: Body, mirrored: bool) -> list[Arm]:
             shoulder=xy[shoulder],
             elbow=xy[elbow],
             wrist=xy[wrist],
+            wrist_confidence=float(body.confidence[wrist]),
             width=body.width,
             flip=(side == "left") != mirrored,
         )

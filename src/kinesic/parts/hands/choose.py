@@ -13,14 +13,15 @@ from kinesic.parts.hands.arms import Arm
 from kinesic.parts.landmarks import Landmarks
 
 LEAST_SIZE_PIXELS = 4.0
-_LEAST_PRESENCE, _LEAST_SHARE_INSIDE = 0.3, 0.4
+_LEAST_PRESENCE, _LEAST_SHARE_INSIDE = 0.1, 0.4
 _SIZES_IN_WIDTHS = (0.1, 1.8)
-_MOST_PRESENCE_EVIDENCE, _MOST_SIDE_EVIDENCE = 4.5, 2.0
-_AT_WRIST_EVIDENCE, _AWAY_FROM_WRIST_EVIDENCE, _NO_WRIST_EVIDENCE = 0.5, -5.0, -4.0
+_MOST_PRESENCE_EVIDENCE, _MOST_SIDE_EVIDENCE = 7.0, 2.0
+_AT_WRIST_EVIDENCE, _MOST_WRIST_EVIDENCE = 2.0, 5.0
+_FOLLOWED_ELSEWHERE_EVIDENCE, _FOUND_ELSEWHERE_EVIDENCE = -3.0, -10.0
+"""Away from the body's wrist, or without one. A search also turns up ears and elbows."""
 _POINTS_WEIGHT, _USUAL_POINTS_LOG_ODDS, _MOST_POINTS_LOG_ODDS = 1.5, 1.0, 4.0
 _AT_WRIST_WIDTHS = 0.35
-_FOLLOWED_EVIDENCE = 2.0
-_SETTLED_EVIDENCE = 5.0
+_SETTLED_EVIDENCE = 4.0
 _SURE_CONFIDENCE = 0.9
 """A followed hand with less is also looked for at the body's wrist."""
 _SAME_HAND_SIZES = 0.27
@@ -31,6 +32,7 @@ class Candidate(NamedTuple):
     evidence: float
     confidence: float
     """The mean of its points."""
+    is_off_wrist: bool
 
 
 def candidate_of(hand: Landmarks, arm: Arm, size: Size, followed: bool) -> Candidate | None:
@@ -46,9 +48,12 @@ def candidate_of(hand: Landmarks, arm: Arm, size: Size, followed: bool) -> Candi
     confidence, nearness = float(hand.outputs["confidence"].mean()), 0.0
     if arm.has_wrist:
         nearness = 0.5 ** ((math.dist(base, arm.wrist) / arm.width / _AT_WRIST_WIDTHS) ** 4)
+    is_off_wrist = arm.has_wrist and nearness < 0.5
     if nearness < 0.5 and not arm.can_reach(base):
         return None
-    elsewhere = _AWAY_FROM_WRIST_EVIDENCE if arm.has_wrist else _NO_WRIST_EVIDENCE
+    elsewhere = _FOLLOWED_ELSEWHERE_EVIDENCE if followed else _FOUND_ELSEWHERE_EVIDENCE
+    if followed and arm.has_wrist:
+        elsewhere -= max(_log_odds(arm.wrist_confidence, _MOST_WRIST_EVIDENCE), 0)
     evidence = (
         _log_odds(hand.presence, _MOST_PRESENCE_EVIDENCE)
         + _POINTS_WEIGHT * (_log_odds(confidence, _MOST_POINTS_LOG_ODDS) - _USUAL_POINTS_LOG_ODDS)
@@ -56,17 +61,18 @@ def candidate_of(hand: Landmarks, arm: Arm, size: Size, followed: bool) -> Candi
         + _log_odds(is_right, _MOST_SIDE_EVIDENCE) * (1 - 0.7 * nearness)
         + elsewhere
         + nearness * (_AT_WRIST_EVIDENCE - elsewhere)
-        + followed * _FOLLOWED_EVIDENCE
     )
-    return Candidate(hand, evidence, confidence) if evidence > 0 else None
+    return Candidate(hand, evidence, confidence, is_off_wrist) if evidence > 0 else None
 
 
 def is_settled(candidate: Candidate | None) -> bool:
-    return candidate is not None and candidate.evidence >= _SETTLED_EVIDENCE
+    if candidate is None or candidate.is_off_wrist:
+        return False
+    return candidate.evidence >= _SETTLED_EVIDENCE
 
 
 def is_sure(candidate: Candidate | None) -> bool:
-    return candidate is not None and candidate.confidence >= _SURE_CONFIDENCE
+    return candidate is not None and is_settled(candidate) and candidate.confidence >= _SURE_CONFIDENCE
 
 
 def best_pair(candidates: Mapping[str, Sequence[Candidate]]) -> dict[str, Candidate]:

@@ -57,7 +57,7 @@ class Hands(Part):
         candidates: dict[str, list[Candidate]] = {arm.side: [] for arm in arms}
         answers: list[Landmarks] = []
 
-        def look(wanted: Sequence[tuple[Arm, Framing]]) -> None:
+        def look(wanted: Sequence[tuple[Arm, Framing]], followed: Sequence[str] = ()) -> None:
             framings = [
                 own if own.least_size else own._replace(least_size=_LEAST_CROP_WIDTHS * body.width)
                 for _, own in wanted
@@ -65,12 +65,13 @@ class Hands(Part):
             found = self.reader.settle(image, framings, last.answers)
             answers.extend(found)
             for (arm, _), own in zip(wanted, found, strict=True):
-                if candidate := candidate_of(own, arm, image.size, arm.side in last.hands):
+                if candidate := candidate_of(own, arm, image.size, arm.side in followed):
                     candidates[arm.side].append(candidate)
 
         followed = [arm for arm in arms if arm.side in last.hands]
         fresh = [arm for arm in arms if arm.has_wrist and arm.side not in last.hands]
-        look([(arm, _followed(arm, last)) for arm in followed] + [(a, a.at_wrist()) for a in fresh])
+        starts = [(arm, _followed(arm, last)) for arm in followed]
+        look(starts + [(arm, arm.at_wrist()) for arm in fresh], list(last.hands))
         best = best_pair(candidates)
         # Following can get stuck on a hand that is seen the wrong way round.
         is_good = is_settled if last.count % _FRAMES_BETWEEN_CHECKS else is_sure
