@@ -10,16 +10,12 @@ from pathlib import Path
 import pytest
 from support.commands import start
 
-from kinesic.parts.choice import registered
-
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 @pytest.mark.parametrize("guide", ["gesture-study", "sign-corpus", "driver-study"])
 def test_a_guides_commands_run(tmp_path, guide):
-    if guide == "sign-corpus" and len(registered(["hands", "face"])) < 2:
-        pytest.skip("the weights for hands and faces do not ship yet")
     text = (ROOT / f"docs/guides/{guide}.md").read_text()
     blocks = re.findall(r"```sh\n(.*?)```", text, re.S)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}

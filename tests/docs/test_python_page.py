@@ -13,7 +13,6 @@ from support.depth import sitter_frames, write_folder
 
 import kinesic
 from kinesic.io.depth.video import write_depth_video
-from kinesic.parts.choice import registered
 
 PAGE = Path(__file__).parents[2] / "docs/python.md"
 
@@ -25,9 +24,8 @@ def test_the_python_page_runs(clip, tmp_path, monkeypatch, capsys):
     write_depth_video(Path("recording.mkv"), depth)
     names = {"camera": [(number / RATE, rgb) for number, rgb in enumerate(demo_pictures()[:3])]}
     blocks = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.S)
-    has_parts = len(registered(["hands", "face"])) == 2
-    exec("".join(block for block in blocks if has_parts or "hands=True" not in block), names)
-    assert not has_parts or names["tip"].shape == (len(names["is_closed"]), 2) == (2 * RATE, 2)
+    exec("".join(blocks), names)
+    assert names["tip"].shape == (len(names["is_closed"]), 2) == (2 * RATE, 2)
     assert np.isfinite(names["wrist"]).all()
     assert len(names["table"]) == len(names["wrist"]) > 0
     assert np.abs(names["yaw"]).max() < 3

@@ -12,6 +12,7 @@ from kinesic.training.engine.recipe import Recipe
 
 RECIPES = Path(__file__).parents[2] / "recipes"
 TASKS = [
+    "hands",
     "face",
     "face-finder",
     "body-finder",
@@ -58,7 +59,7 @@ def test_export_has_telemetry_off():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_shipped_models_come_from_the_committed_recipes(task):
-    last_stage = "body-pose-last" if task == "body-pose" else task
+    last_stage = f"{task}-last" if task in ("body-pose", "hands") else task
     recipe, card = Recipe.read(RECIPES / f"{last_stage}.toml"), Model.open(task).card
     trainable = Checkpoint.read(WEIGHTS / f"{task}.safetensors")
     assert (trainable.recipe, trainable.step) == (recipe, recipe.schedule.steps)

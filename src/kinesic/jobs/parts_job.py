@@ -19,7 +19,6 @@ from kinesic.io.sources import open_footage
 from kinesic.jobs.body_job import BodyJob
 from kinesic.jobs.job import Recordings
 from kinesic.models.model import Model, ModelPath
-from kinesic.parts.choice import registered
 from kinesic.parts.part import Part
 from kinesic.parts.registry import channels_of, parts_named
 from kinesic.results.metadata import Metadata
@@ -60,7 +59,7 @@ def missing_parts(names: Iterable[str], channels: Iterable[Channel]) -> tuple[ty
     held = {channel.name for channel in channels}
     return tuple(
         part
-        for part in parts_named(registered(names))
+        for part in parts_named(names)
         if not held.issuperset(channel.name for channel in part.channels)
     )
 

@@ -6,7 +6,6 @@ from typing import Any
 from kinesic.core.errors import KinesicError
 from kinesic.models.model import ACCURATE, Model, ModelPath
 from kinesic.parts.part import Part
-from kinesic.parts.registry import PARTS
 
 _MODEL_PARAMETERS = {"hands": "hand_model", "face": "face_model"}
 """By the part's name, which is also that of the parameter that switches it on or off."""
@@ -20,12 +19,8 @@ def part_names(arguments: Mapping[str, Any], implied: Iterable[str] = ()) -> lis
             raise KinesicError(f"the part {name} is both asked for and switched off")
         if arguments.get(name):
             names.append(name)
-    names += [name for name in registered(implied) if arguments.get(name) is not False]
+    names += [name for name in implied if arguments.get(name) is not False]
     return list(dict.fromkeys(names))
-
-
-def registered(names: Iterable[str]) -> list[str]:
-    return [name for name in names if any(part.name == name for part in PARTS)]
 
 
 def own_models(arguments: Mapping[str, Any]) -> dict[str, ModelPath]:

@@ -18,7 +18,7 @@ from kinesic.models.runner import Outputs
 _BLOCKS = (32, 32)
 _STILL_GREY_LEVELS = 14
 """A crop whose blocks all differ by less from the last answered one gets that one's answer."""
-_HOLD_MISFIT, _CROP_AGAIN_MISFIT = 0.45, 1.0
+_HOLD_MISFIT = 0.45
 _SHIFT_SIZES, _SCALE_RATIO, _TURN_RADIANS = 0.3, 1.4, 0.9
 """Each of these is a misfit of 1."""
 _LEAST_PRESENCE_TO_CROP_AGAIN = 0.1
@@ -113,7 +113,11 @@ class LandmarkReader:
         return sigmoid(slope * log_odds(found.outputs["confidence"]) + intercept)
 
     def settle(
-        self, image: Picture, framings: Sequence[Framing], earlier: Sequence[Landmarks] = ()
+        self,
+        image: Picture,
+        framings: Sequence[Framing],
+        earlier: Sequence[Landmarks] = (),
+        most_misfit: float = 1.0,
     ) -> list[Landmarks]:
         """Read each framing, and crop again around whatever is found far off it."""
         found = self.read(image, framings, earlier)
@@ -122,7 +126,7 @@ class LandmarkReader:
                 index
                 for index, own in enumerate(found)
                 if own.presence > _LEAST_PRESENCE_TO_CROP_AGAIN
-                and own.framing.misfit(own.ideal) > _CROP_AGAIN_MISFIT
+                and own.framing.misfit(own.ideal) > most_misfit
             ]
             if not off:
                 break

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from kinesic.core.channels import Channel
 from kinesic.core.errors import KinesicError
 from kinesic.parts.face.part import FacePart
+from kinesic.parts.hands.part import Hands
 from kinesic.parts.part import Part
 
-PARTS: list[type[Part]] = [FacePart]
+PARTS: list[type[Part]] = [Hands, FacePart]
 
 
 def parts_named(names: Iterable[str]) -> tuple[type[Part], ...]:

@@ -72,7 +72,9 @@ def is_settled(candidate: Candidate | None) -> bool:
 
 
 def is_sure(candidate: Candidate | None) -> bool:
-    return candidate is not None and is_settled(candidate) and candidate.confidence >= _SURE_CONFIDENCE
+    return (
+        candidate is not None and is_settled(candidate) and candidate.confidence >= _SURE_CONFIDENCE
+    )
 
 
 def best_pair(candidates: Mapping[str, Sequence[Candidate]]) -> dict[str, Candidate]:

@@ -21,6 +21,7 @@ from kinesic.parts.part import Body, Memory, Part
 
 _LEAST_CROP_WIDTHS = 0.4
 """Of a hand that points at the camera, the points lie far inside its outline."""
+_MOST_MISFIT, _MOST_FIRST_MISFIT = 0.8, 0.5
 _FRAMES_BETWEEN_CHECKS = 3
 _FRAMES_BETWEEN_SEARCHES = 40
 """Of all around the body, for a hand that is not clearly at its wrist."""
@@ -56,13 +57,14 @@ class Hands(Part):
         last, arms = memory.get("last", _LastFrame()), arms_of(body, self.mirrored)
         candidates: dict[str, list[Candidate]] = {arm.side: [] for arm in arms}
         answers: list[Landmarks] = []
+        most_misfit = _MOST_MISFIT if last.count else _MOST_FIRST_MISFIT
 
         def look(wanted: Sequence[tuple[Arm, Framing]], followed: Sequence[str] = ()) -> None:
             framings = [
                 own if own.least_size else own._replace(least_size=_LEAST_CROP_WIDTHS * body.width)
                 for _, own in wanted
             ]
-            found = self.reader.settle(image, framings, last.answers)
+            found = self.reader.settle(image, framings, last.answers, most_misfit)
             answers.extend(found)
             for (arm, _), own in zip(wanted, found, strict=True):
                 if candidate := candidate_of(own, arm, image.size, arm.side in followed):
