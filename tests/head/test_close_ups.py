@@ -12,10 +12,8 @@ from kinesic.head.close_ups import add_close_ups
 from kinesic.head.face_estimate import FaceEstimator
 from kinesic.io.pictures import read_picture, write_picture
 from kinesic.io.sources import open_footage
-from kinesic.parts.registry import PARTS
 from kinesic.tracking.options import Options
 
-pytestmark = pytest.mark.skipif("face" not in [p.name for p in PARTS], reason="no face model")
 NOSE_TIP = 30
 
 

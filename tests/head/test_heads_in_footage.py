@@ -17,10 +17,9 @@ from kinesic.io.pictures import read_picture, write_picture
 from kinesic.io.sources import open_footage
 from kinesic.jobs.head_job import HeadJob
 from kinesic.jobs.run import Watcher
-from kinesic.models.model import WEIGHTS, Model
+from kinesic.models.model import Model
 from kinesic.results.draw import axes_of
 
-pytestmark = pytest.mark.skipif(not (WEIGHTS / "face.onnx").exists(), reason="no face model")
 CAMERA = kinesic.Camera(517.679, 517.679, 320, 240.5)
 NOSE_TIP, FACE_CENTRE = 30, (346, 276)
 
