@@ -151,3 +151,11 @@ def test_smoothing_leaves_covered_signals_empty_and_smooths_the_others():
     assert np.isnan(values).sum(axis=0).tolist() == [60, 0, 0, 0, 0, 20, 0]
     assert values[:, 2].std() < 0.003
     assert np.nanmax(np.abs(values - 0.4)) < 0.015
+
+
+def test_a_doubtful_face_is_followed_but_not_found():
+    sure = FaceReader(FrontalFace()).search(PICTURE, Framing(160, 120, 60))
+    doubtful = FaceReader(FrontalFace(presence=0.6))
+    brighter = Picture.from_rgb(np.full((240, 320, 3), 200, np.uint8))
+    assert not doubtful.search(brighter, Framing(160, 120, 60)).is_seen
+    assert doubtful.follow(brighter, sure).is_seen

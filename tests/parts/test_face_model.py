@@ -16,7 +16,7 @@ from kinesic.io.pictures import read_picture
 from kinesic.models.model import Model
 from kinesic.parts.face.framing import framing_of_points
 from kinesic.parts.face.reader import FaceReader
-from kinesic.synth.face_rig import FaceRig
+from kinesic.synth.face_rig import SHAPES, FaceRig
 from kinesic.synth.photo import blended
 from kinesic.synth.portrait import PortraitRenderer, Skin
 from kinesic.training.tasks.face import covers
@@ -71,6 +71,26 @@ def test_a_turn_is_measured_and_leaves_the_signals(rendered, yaw, pitch):
     errors = [angle_between(face.rotation, from_angles(yaw, pitch, 0)) for face in turned]
     assert np.median(errors) < 6
     assert median_signals(turned) == pytest.approx(median_signals(rendered()), abs=0.15)
+
+
+@pytest.mark.parametrize(
+    ("shapes", "signals", "least"),
+    [
+        (SHAPES["blink"], [0, 1], 0.8),
+        (SHAPES["brow_inner_up"] + SHAPES["brow_outer_up"], [2, 3], 0.3),
+        (SHAPES["brow_down"], [4], 0.1),
+        (SHAPES["jaw_open"], [5], 0.5),
+        (SHAPES["smile"], [6], 0.15),
+    ],
+)
+def test_an_expression_raises_its_signals(rendered, shapes, signals, least):
+    rise = median_signals(rendered(shapes=shapes)) - median_signals(rendered())
+    assert rise[signals].min() > least
+
+
+def test_a_head_that_is_turned_away_seldom_has_a_face(rendered):
+    assert all(face.is_seen for face in rendered(90))
+    assert sum(face.is_seen for yaw in (135, 180) for face in rendered(yaw)) <= 1
 
 
 def test_a_mask_leaves_the_points_and_empties_the_mouth(photographs, read):

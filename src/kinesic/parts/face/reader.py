@@ -14,7 +14,8 @@ from kinesic.parts.landmarks import Framing, LandmarkReader, Landmarks
 
 MIRRORED_POINTS, MIRRORED_SIGNALS = list(FACE_MIRROR), [1, 0, 3, 2, 4, 5, 6]
 MIRRORED_AXES = np.array([-1.0, 1.0, 1.0])
-LEAST_PRESENCE = 0.5
+_LEAST_PRESENCE_TO_FIND, _LEAST_PRESENCE_TO_FOLLOW = 0.8, 0.5
+"""The first lets through 4% of the backs of heads, hands and elbows of held-out people."""
 SMALLEST_FACE_PIXELS = 16
 _HOLD_MISFIT, _CROP_AGAIN_MISFIT = 0.27, 0.5
 _LEAST_PRESENCE_TO_CROP_AGAIN = 0.05
@@ -36,10 +37,13 @@ class Face(NamedTuple):
     """The chance that the crop shows a face which is upright and not turned away."""
     confidence: float
     answer: Landmarks
+    is_followed: bool = False
+    """From the last frame, so that less evidence will do."""
 
     @property
     def is_seen(self) -> bool:
-        return self.presence >= LEAST_PRESENCE and self.answer.fitted.size >= SMALLEST_FACE_PIXELS
+        least = _LEAST_PRESENCE_TO_FOLLOW if self.is_followed else _LEAST_PRESENCE_TO_FIND
+        return self.presence >= least and self.answer.fitted.size >= SMALLEST_FACE_PIXELS
 
     def with_sides_exchanged(self) -> "Face":
         """For footage that is a mirror image. The rotation stays as it is pictured."""
@@ -76,7 +80,8 @@ class FaceReader:
         if answer is old:
             return last
         answer = self._settled(image, answer, _CROP_AGAIN_MISFIT)
-        return self._with_mirror_image(image, answer) if self.accurate else self._face(answer)
+        face = self._with_mirror_image(image, answer) if self.accurate else self._face(answer)
+        return face._replace(is_followed=True)
 
     def _settled(self, image: Picture, answer: Landmarks, most_misfit: float) -> Landmarks:
         for _ in range(_MOST_CROPS - 1):
