@@ -1,5 +1,7 @@
 """The face network: the landmark network, with a head for the rotation and the signals."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -39,7 +41,7 @@ class FaceNetwork(LandmarkNetwork):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__(recipe, _POINTS, _UNCOVERED.stop, RIGHT_WITHIN_SIZES)
 
-        def mean_of(points: range | tuple[int, ...]) -> Tensor:
+        def mean_of(points: Sequence[int]) -> Tensor:
             return torch.eye(_POINTS)[list(points)].mean(dim=0)
 
         gaps = [gain * (mean_of(end) - mean_of(start)) for start, end, gain in _GAPS]
