@@ -18,8 +18,8 @@ pytestmark = pytest.mark.slow
 
 @pytest.fixture(scope="module")
 def pictures(shared):
-    with av.open(shared / "video/val/one_minute.mp4") as file:
-        frames = itertools.islice(file.decode(video=0), 300, 360)
+    with av.open(shared / "video/val/overlaid_signer.mp4") as file:
+        frames = itertools.islice(file.decode(video=0), 60, 130)
         return [frame.to_ndarray(format="rgb24") for frame in frames]
 
 
@@ -87,6 +87,11 @@ def test_hidden_hands_are_empty(pictures, tracks, tmp_path, cover):
     found = both(kinesic.track_body(encode(tmp_path / "a.mp4", changed), hands=True, raw=True))
     assert hidden.sum() > 30
     assert np.isfinite(found).any(axis=(2, 3))[hidden].mean() < 0.05
+
+
+def test_long_hair_is_no_hand_while_the_hands_are_below_the_picture(shared):
+    tracks = kinesic.track_body(shared / "video/val/one_minute.mp4", hands=True, start=2, end=14)
+    assert np.isnan(both(tracks)).all()
 
 
 def test_eval_scores_bare_crops_against_labels_by_people(shared, tmp_path):

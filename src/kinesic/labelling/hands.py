@@ -15,7 +15,6 @@ from kinesic.core.warp import inside, transform_points, view_around
 from kinesic.io.pictures import write_picture
 from kinesic.labelling.coco_set import VERSION
 from kinesic.labelling.select import farthest_first, is_smooth
-from kinesic.results.formats.coco import coco_keypoints
 from kinesic.results.replay import replay
 from kinesic.results.tracks import Tracks
 
@@ -106,11 +105,14 @@ class HandSet:
             {"id": number, "file_name": name, "width": pixels, "height": pixels} | own
         )
         in_crop = transform_points(np.linalg.inv(view), xy)
+        keypoints = zip(
+            *in_crop.round(1).T.tolist(), (1 + inside(xy, image.size)).tolist(), strict=True
+        )
         annotation = {
             "id": number,
             "image_id": number,
             "category_id": 1,
-            "keypoints": coco_keypoints(in_crop, 1 + inside(xy, image.size)),
+            "keypoints": [number for point in keypoints for number in point],
             "side": side,
         }
         if np.isfinite(points[:, 2]).all():

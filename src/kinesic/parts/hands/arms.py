@@ -11,7 +11,7 @@ from kinesic.parts.landmarks import Framing
 from kinesic.parts.part import Body
 
 _GRID_SIZE_WIDTHS, _GRID_STEP_WIDTHS = 0.65, 0.6
-_GRID_ROWS = ((-1, 1), (0, 2), (1, 2), (2, 2), (3, 1))
+_GRID_ROWS = ((0, 2), (1, 2), (2, 2), (3, 1))
 """Steps below the neck, and how many to each side."""
 _FOREARM_REACH_WIDTHS, _ARM_REACH_WIDTHS = 1.4, 2.3
 

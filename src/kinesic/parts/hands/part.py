@@ -9,6 +9,7 @@ import numpy as np
 from kinesic.core.hand import HANDS
 from kinesic.core.picture import Picture
 from kinesic.core.series import Series
+from kinesic.core.skeleton import NOSE
 from kinesic.core.warp import inside
 from kinesic.models.model import ACCURATE, Model, ModelPath
 from kinesic.parts.hands.arms import Arm, arms_of, grid_over
@@ -25,6 +26,8 @@ _MOST_MISFIT, _MOST_FIRST_MISFIT = 0.8, 0.5
 _FRAMES_BETWEEN_CHECKS = 3
 _FRAMES_BETWEEN_SEARCHES = 40
 """Of all around the body, for a hand that is not clearly at its wrist."""
+_HEAD_WIDTHS = 0.7
+"""Hair passes for a hand too easily, so one by the head needs the body's wrist."""
 _SEARCHES_REFINED, _LEAST_PRESENCE_TO_REFINE = 3, 0.4
 
 
@@ -97,7 +100,8 @@ class Hands(Part):
         places: list[Framing] = []
         for hand in sorted(self.reader.read(image, grid), key=lambda hand: -hand.presence):
             is_new = all(math.dist(hand.fitted[:2], own[:2]) > own.size / 2 for own in places)
-            if hand.presence > _LEAST_PRESENCE_TO_REFINE and is_new:
+            is_at_head = math.dist(hand.fitted[:2], body.xy[NOSE]) < _HEAD_WIDTHS * body.width
+            if hand.presence > _LEAST_PRESENCE_TO_REFINE and is_new and not is_at_head:
                 places.append(hand.fitted)
         return places[:_SEARCHES_REFINED]
 

@@ -16,8 +16,8 @@ from kinesic.training.tasks.hands.subjects import UNLABELLED
 from kinesic.training.tasks.parts.augment import jittered
 from kinesic.training.tasks.parts.pool import Subject
 
-_MOST_PICTURES_OF_PEOPLE, _MOST_EMPTY_PICTURES, _STARTS_A_PICTURE = 9000, 2000, 8
-_LEAST_PRESENCE, _CLEAR_OF_WRISTS_WIDTHS = 0.4, 0.65
+_MOST_PICTURES_OF_PEOPLE, _MOST_EMPTY_PICTURES, _STARTS_A_PICTURE = 12000, 1000, 8
+_LEAST_PRESENCE, _CLEAR_OF_WRISTS_WIDTHS, _AT_HEAD_WIDTHS = 0.3, 0.65, 0.7
 _SURELY_A_HAND = 0.93
 """The mean confidence above which it is more likely a bystander's hand that has no label."""
 
@@ -31,17 +31,7 @@ def false_hands(model: Path, subjects: Sequence[Subject], empty: Sequence[Path])
             places[subject.picture].append(subject)
     found = []
     for file in _some(rng, list(places), _MOST_PICTURES_OF_PEOPLE):
-        chosen = _some(rng, places[file] * 2, _STARTS_A_PICTURE)
-        starts = [jittered(rng, own.framing, 0.3, 0.25, 3.0) for own in chosen]
-        wrists, clear = (
-            chosen[0].fields["wrists"],
-            chosen[0].fields["width"] * _CLEAR_OF_WRISTS_WIDTHS,
-        )
-        for hand in _settled(reader, rng, read_picture(file), starts):
-            own = np.array([hand.points[BASE, :2], hand.framing[:2]])
-            is_near = np.linalg.norm(own[:, None] - wrists, axis=-1) < clear
-            if not is_near.any() and hand.outputs["confidence"].mean() < _SURELY_A_HAND:
-                found.append(Subject(file, "", hand.framing, UNLABELLED, False))
+        found += _among_people(reader, rng, _some(rng, places[file] * 2, _STARTS_A_PICTURE))
     for file in _some(rng, empty, _MOST_EMPTY_PICTURES):
         size = np.array((pixels := read_picture(file)).shape[1::-1])
         starts = [
@@ -51,6 +41,25 @@ def false_hands(model: Path, subjects: Sequence[Subject], empty: Sequence[Path])
         hands = _settled(reader, rng, pixels, starts)
         found += [Subject(file, "", hand.framing, UNLABELLED, False) for hand in hands]
     return found
+
+
+def _among_people(
+    reader: LandmarkReader, rng: np.random.Generator, places: Sequence[Subject]
+) -> Iterator[Subject]:
+    """Half of the starts are beside the head, where hair and ears look most like a raised hand."""
+    file, person = places[0].picture, places[0].fields
+    wrists, width, nose = person["wrists"], person["width"], person["nose"]
+    starts = [jittered(rng, own.framing, 0.3, 0.25, 3.0) for own in places]
+    for index in range(0, len(starts), 2) if np.isfinite(nose).all() else ():
+        across, down = rng.choice((-1, 1)) * rng.uniform(0.15, 0.5), rng.uniform(-0.1, 0.6)
+        x, y = nose + width * np.array([across, down])
+        starts[index] = Framing(x, y, 0.5 * width, rng.normal(0, 0.4), least_size=0.4 * width)
+    for hand in _settled(reader, rng, read_picture(file), starts):
+        own = np.array([hand.points[BASE, :2], hand.framing[:2]])
+        is_near = np.linalg.norm(own[:, None] - wrists, axis=-1) < _CLEAR_OF_WRISTS_WIDTHS * width
+        is_at_head = np.linalg.norm(own[1] - nose) < _AT_HEAD_WIDTHS * width
+        if not is_near.any() and (is_at_head or hand.outputs["confidence"].mean() < _SURELY_A_HAND):
+            yield Subject(file, "", hand.framing, UNLABELLED, False)
 
 
 def _some(rng: np.random.Generator, items: Sequence, most: int) -> list:

@@ -45,7 +45,7 @@ def of_bodies(picture: LabelledPicture) -> Iterator[Subject]:
                 yield Subject(file, picture.group, framing, points, present=not hidden[wrist])
         # Mining needs to know where every hand is.
         is_complete = picture.other_people is not None or np.isfinite(all_wrists).all()
-        fields = {"wrists": all_wrists, "width": width} if is_complete else {}
+        fields = {"wrists": all_wrists, "width": width, "nose": xy[NOSE]} if is_complete else {}
         for x, y in _other_places(rng, xy, width).tolist():
             if not _wrists_near(all_wrists, np.array((x, y)), width):
                 framing = Framing(x, y, 0.5 * width)
