@@ -29,14 +29,15 @@ def false_hands(model: Path, subjects: Sequence[Subject], empty: Sequence[Path])
     for subject in subjects:
         if "wrists" in subject.fields:
             places[subject.picture].append(subject)
-    found = []
+    found: list[Subject] = []
     for file in _some(rng, list(places), _MOST_PICTURES_OF_PEOPLE):
         found += _among_people(reader, rng, _some(rng, places[file] * 2, _STARTS_A_PICTURE))
     for file in _some(rng, empty, _MOST_EMPTY_PICTURES):
         size = np.array((pixels := read_picture(file)).shape[1::-1])
+        centres = size * rng.uniform(0.1, 0.9, (_STARTS_A_PICTURE, 2))
         starts = [
-            Framing(*size * rng.uniform(0.1, 0.9, 2), size.min() * rng.uniform(0.08, 0.3), angle)
-            for angle in rng.uniform(0, 7, _STARTS_A_PICTURE)
+            Framing(x, y, size.min() * rng.uniform(0.08, 0.3), rng.uniform(0, 7))
+            for x, y in centres
         ]
         hands = _settled(reader, rng, pixels, starts)
         found += [Subject(file, "", hand.framing, UNLABELLED, False) for hand in hands]
