@@ -50,6 +50,13 @@ def test_brows_that_are_often_raised_do_not_frown_in_between():
     check(tracks, [("brows", "raise", 2, 9)])
 
 
+def test_a_blink_neither_raises_the_brows_nor_splits_a_raise():
+    eyes = plateau(TIME, 1, 1.3) + plateau(TIME, 5, 5.3)
+    tracks = expressive(TIME, eyes=eyes, brows=0.3 + 0.2 * eyes + 0.4 * plateau(TIME, 4, 6))
+    expected = [("blinks", "blink", 1, 1.3), ("brows", "raise", 4, 6), ("blinks", "blink", 5, 5.3)]
+    check(tracks, expected)
+
+
 def test_a_squint_is_no_long_closure_but_a_blink_within_it_counts():
     eyes = 0.55 * plateau(TIME, 2, 5) + 0.45 * plateau(TIME, 3, 3.2)
     check(expressive(TIME, eyes=eyes), [("blinks", "blink", 3, 3.2)])

@@ -6,17 +6,9 @@ import pandas
 import pytest
 from support.commands import kinesic, needs
 
-from kinesic.parts.registry import PARTS
-
-
-def needs_part(name):
-    return pytest.mark.skipif(name not in [part.name for part in PARTS], reason=f"no {name} model")
-
-
 pytestmark = pytest.mark.slow
 
 
-@needs_part("face")
 def test_the_speaker_at_the_microphone_nods(shared, tmp_path):
     result = kinesic("annotate", shared / "cases/microphone.mp4", "-o", "a.csv", cwd=tmp_path)
     assert result.returncode == 0, result.stderr
@@ -27,7 +19,6 @@ def test_the_speaker_at_the_microphone_nods(shared, tmp_path):
     assert nod.duration < 1.6
 
 
-@needs_part("hands")
 def test_a_mirrored_signer_has_the_same_handshapes(shared, tmp_path):
     tables = []
     for name, filter_, flags in (("plain", "null", []), ("selfie", "hflip", ["--mirrored"])):

@@ -68,6 +68,13 @@ def test_shipped_models_come_from_the_committed_recipes(task):
     assert card.terms
 
 
+def test_the_large_hand_network_comes_from_its_committed_recipe():
+    recipe = Recipe.read(RECIPES / "hands-large.toml")
+    trainable = Checkpoint.read(WEIGHTS / "hands-accurate.safetensors")
+    assert (trainable.recipe, trainable.step) == (recipe, recipe.schedule.steps)
+    assert Model.open("hands", "accurate").card.name == recipe.name
+
+
 def test_a_wrong_file_is_no_model(tmp_path):
     (tmp_path / "a.onnx").write_text("weights")
     with pytest.raises(KinesicError, match="not an ONNX model"):

@@ -16,6 +16,7 @@ _ONE_SIDED, _NEUTRAL_PERCENTILE = ("left_eye_closure", "right_eye_closure", "mou
 """These mostly rise from the neutral face. The others also fall, so theirs is the median."""
 _HIGHEST_NEUTRAL = 0.5
 """Eyes that are shut throughout are not somebody's way of having them open."""
+_BROWS_UNSURE_CLOSURE = 0.4
 _STAYS_SHARE, _SHUT_STAYS_SHARE = 0.6, 0.8
 """An event lasts while its signal is above this share of the threshold."""
 
@@ -53,9 +54,15 @@ def from_neutral(motion: Motion) -> dict[str, np.ndarray]:
     neutral = {name: _neutral(name, values) for name, values in raw.items()}
     rise = {name: raw[name] - neutral[name] for name in raw}
     eyes = [rise[eye] / (1 - neutral[eye]) for eye in ("left_eye_closure", "right_eye_closure")]
+    closure = np.minimum(*eyes).clip(0, 1)
+    raised = (rise["left_brow_raise"] + rise["right_brow_raise"]) / 2
+    # The network takes closed eyes for raised brows, so those are bridged from either side.
+    closed = closure > _BROWS_UNSURE_CLOSURE
+    if len(sure := np.flatnonzero(~closed & np.isfinite(raised))):
+        raised[closed] = np.interp(np.flatnonzero(closed), sure, raised[sure])
     return {
-        "eye_closure": np.minimum(*eyes).clip(0, 1),
-        "brow_raise": (rise["left_brow_raise"] + rise["right_brow_raise"]) / 2,
+        "eye_closure": closure,
+        "brow_raise": raised,
         "brow_frown": rise["frown"],
         "mouth_open": rise["mouth_opening"],
         "mouth_spread": rise["mouth_width"],
