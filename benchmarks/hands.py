@@ -163,9 +163,9 @@ def invented(setup):
         for clip in clips(setup):
             folder = (setup.keep or setup.scratch) / name / clip.stem
             body, hands = holistic(setup, clip)
-            hidden = hide_hands(clip, body, hands, folder, covered=name == "covered")
+            hidden, noses = hide_hands(clip, body, hands, folder, covered=name == "covered")
             if len(hidden):
-                answers = ours(setup, folder, stills=True)[1], holistic(setup, folder)[1]
+                answers = ours(setup, folder, noses, stills=True)[1], holistic(setup, folder)[1]
                 for into, answer in zip(reported, answers, strict=True):
                     into.append(np.isfinite(answer).any(axis=(2, 3))[hidden])
         own, theirs = map(np.concatenate, reported)
@@ -173,8 +173,8 @@ def invented(setup):
 
 
 def hide_hands(clip, body, hands, folder, covered):
-    """Every tenth frame, cut off or with a table from above its lower hand. Which are hidden."""
-    rng, hidden, width = np.random.default_rng(0), [], shoulder_width(body)
+    """Cut off or cover every tenth frame from above its lower hand. Says which, and whose."""
+    rng, hidden, noses, width = np.random.default_rng(0), [], [], shoulder_width(body)
     folder.parent.mkdir(exist_ok=True)
     for picture, joints, both in itertools.islice(
         zip(footage.frames_of(clip), body, hands, strict=True), 0, None, 10
@@ -185,12 +185,13 @@ def hide_hands(clip, body, hands, folder, covered):
             picture[int(row) :] = rng.uniform(40, 200) * np.array([1.15, 0.9, 0.7])
             footage.save(folder, 1000 + len(hidden), picture if covered else picture[: int(row)])
             hidden.append(tops > row)
-    return np.array(hidden)
+            noses.append(joints[NOSE])
+    return np.array(hidden), np.array(noses)
 
 
 def jitter(setup):
     """mean step of the points between frames of a noisy still, in pixels: kinesic, Holistic"""
-    for name in ("one_minute.mp4", "intel01.mkv", "intel04.mkv"):
+    for name in ("overlaid_signer.mp4", "intel01.mkv", "intel04.mkv"):
         source = setup.data / "video/val" / name
         still = footage.noisy_still(source, setup.scratch / f"still {source.stem}.mp4")
         both = ours(setup, still)[1], holistic(setup, still)[1]

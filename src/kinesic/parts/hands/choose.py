@@ -16,7 +16,7 @@ LEAST_SIZE_PIXELS = 4.0
 _LEAST_PRESENCE, _LEAST_SHARE_INSIDE = 0.1, 0.4
 _SIZES_IN_WIDTHS = (0.1, 1.8)
 _MOST_PRESENCE_EVIDENCE, _MOST_SIDE_EVIDENCE = 7.0, 2.0
-_AT_WRIST_EVIDENCE, _MOST_WRIST_EVIDENCE = 2.0, 5.0
+_USUAL_WRIST_LOG_ODDS, _MOST_WRIST_LOG_ODDS = 2.5, 5.0
 _FOLLOWED_ELSEWHERE_EVIDENCE, _FOUND_ELSEWHERE_EVIDENCE = -3.0, -11.5
 """Away from the body's wrist, or without one. A search also turns up ears and elbows."""
 _POINTS_WEIGHT, _USUAL_POINTS_LOG_ODDS, _MOST_POINTS_LOG_ODDS = 1.5, 1.0, 4.0
@@ -52,15 +52,16 @@ def candidate_of(hand: Landmarks, arm: Arm, size: Size, followed: bool) -> Candi
     if nearness < 0.5 and not arm.can_reach(base):
         return None
     elsewhere = _FOLLOWED_ELSEWHERE_EVIDENCE if followed else _FOUND_ELSEWHERE_EVIDENCE
-    if followed and arm.has_wrist:
-        elsewhere -= max(_log_odds(arm.wrist_confidence, _MOST_WRIST_EVIDENCE), 0)
+    of_wrist = max(_log_odds(arm.wrist_confidence, _MOST_WRIST_LOG_ODDS), 0) if arm.has_wrist else 0
+    if followed:
+        elsewhere -= of_wrist
     evidence = (
         _log_odds(hand.presence, _MOST_PRESENCE_EVIDENCE)
         + _POINTS_WEIGHT * (_log_odds(confidence, _MOST_POINTS_LOG_ODDS) - _USUAL_POINTS_LOG_ODDS)
         # A hand at its wrist is the arm's own, even if it looks like the other one.
         + _log_odds(is_right, _MOST_SIDE_EVIDENCE) * (1 - 0.7 * nearness)
         + elsewhere
-        + nearness * (_AT_WRIST_EVIDENCE - elsewhere)
+        + nearness * (of_wrist - _USUAL_WRIST_LOG_ODDS - elsewhere)
     )
     return Candidate(hand, evidence, confidence, is_off_wrist) if evidence > 0 else None
 
