@@ -62,7 +62,7 @@ def test_the_part_looks_where_the_body_says_and_leaves_it_alone(clip, tracks):
     np.testing.assert_allclose(to_angles(tracks.series["head"].values), [ANGLES] * 10, atol=1e-3)
     x, y = tracks.xy[0, 0, 0].round().astype(int)
     face = demo_pictures()[95][y - 18 : y + 18, x - 18 : x + 18].mean(axis=(0, 1)) / 255
-    np.testing.assert_allclose(tracks.series["face"].values[0], face, atol=0.03)
+    np.testing.assert_allclose(tracks.series["colour"].values[0], face, atol=0.03)
     with pytest.raises(kinesic.KinesicError, match="no part 'feet'"):
         kinesic.track_body(clip, parts=["feet"])
 
@@ -208,7 +208,7 @@ def test_live_output_holds_the_part(clip, receiver):
     osc = {m.message.address: m.message.params for m in OscPacket(receiver.recv(9000)).messages}
     np.testing.assert_allclose(osc["/kinesic/0/left_claw_1"], person["left_claw_1"], atol=1e-3)
     np.testing.assert_allclose(osc["/kinesic/0/head"], [np.nan] * 3 + [*ANGLES, 0.625])
-    assert len(osc["/kinesic/0/face"]) == 4
+    assert len(osc["/kinesic/0/colour"]) == 4
 
 
 def test_the_live_filter_takes_every_kind_of_channel():

@@ -21,7 +21,8 @@ def viewer(*arguments, **options):
         yield server
     finally:
         server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.communicate()[1]
+        errors = server.communicate()[1]
+        assert "Traceback" not in errors, errors
 
 
 @contextlib.contextmanager

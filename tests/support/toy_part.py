@@ -28,7 +28,10 @@ CLAWS = {
     )
     for side in ("left", "right")
 }
-TURN, COLOUR = Rotation("head", "head_"), Signals("face", ("face_red", "face_green", "face_blue"))
+TURN, COLOUR = (
+    Rotation("head", "head_"),
+    Signals("colour", ("face_red", "face_green", "face_blue"), "face_"),
+)
 
 
 class Toy(Part):

@@ -162,11 +162,10 @@ def _add_curves(
     for name, curve in named.items():
         by_owner[curve.owner].append(name)
     sound = by_owner.pop("", [])
-    first, *others = by_owner.values()
+    first, *others = list(by_owner.values()) or [[]]
     # The sound shares a panel only if a second person needs the other.
-    show_curves(
-        preferences, [first + sound, *others] if others else [first, sound][: 1 + len(sound)]
-    )
+    panels = [first + sound, *others] if others else [first, sound]
+    show_curves(preferences, [panel for panel in panels if panel])
 
 
 def _add_tiers(document: Element, tiers: Sequence[Tier], origin: float, writer: XmlWriter) -> None:

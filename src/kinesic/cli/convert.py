@@ -48,8 +48,8 @@ def command(
         choose.format_named(format, ())
     is_file_format = format and choose.FORMATS[format.lower()].suffix
     is_into_folder = bool(is_file_format and output and output[0].is_dir())
-    parts = choose.parts_implied(output or [], format)
-    study = Study(locals(), output or [], parts, is_whole=is_into_folder)
+    implied = choose.parts_implied(output or [], format)
+    study = Study(locals(), output or [], implied, is_whole=is_into_folder)
     pixels = None if size is None else shared.size_from(size)
     folder = output_folder(output, choose.SUFFIXES) if study.is_whole else Path()
     if study.is_whole and not format:
