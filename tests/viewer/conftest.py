@@ -1,5 +1,4 @@
 import pytest
-from playwright.sync_api import sync_playwright
 from support.commands import needs
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -7,6 +6,9 @@ OFFLINE = ["--disable-background-networking", "--disable-component-update", "--d
 
 @pytest.fixture(scope="session")
 def browser():
+    # The server's tests also run where Playwright is not installed.
+    from playwright.sync_api import sync_playwright
+
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=needs("chromium"), args=OFFLINE)
 
