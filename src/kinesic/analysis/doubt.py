@@ -18,12 +18,6 @@ def doubtful_below(channel: Channel) -> float:
     return 0.6 if isinstance(channel, Points) else 0.4
 
 
-def doubtful_frames(motion: Motion) -> tuple[np.ndarray, np.ndarray]:
-    """For each of the person's rows: whether they are lost, and whether they are unsure."""
-    lost, unsure = _doubts(motion)
-    return motion.spread(lost), motion.spread(unsure)
-
-
 def anybody_in_doubt(tracks: Tracks) -> tuple[np.ndarray, np.ndarray]:
     """For each frame: whether anybody is lost, and whether anybody is unsure.
 

@@ -86,10 +86,6 @@ def tiers_in(analysis: Analysis, zones: Zones | None) -> list[Tier]:
     return [Tier(motion.person, name, by_tier[name]) for name in names]
 
 
-def curves_for(motion: Motion) -> list[Curve]:
-    return curves_of(Analysis(motion))
-
-
 def curves_of(analysis: Analysis) -> list[Curve]:
     motion = analysis.motion
     return [

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -11,18 +11,29 @@ from kinesic.body.estimators import AnyBodyEstimator
 from kinesic.body.track import track
 from kinesic.core.channels import BODY, Points
 from kinesic.core.errors import KinesicError
+from kinesic.core.picture import Picture
+from kinesic.core.recording import Recording
 from kinesic.io.frame_files import PictureFiles
 from kinesic.io.read_table import Table, read_table
+from kinesic.results.tracks import Tracks
 from kinesic.tracking.options import Options, Progress
+
+
+def track_pictures(
+    files: Sequence[Path], tracker: Callable[[Recording[Picture]], Tracks]
+) -> Tracks:
+    """A set's pictures as one recording. One that cannot be read would falsify the score."""
+    tracks = tracker(PictureFiles(Path(), files, np.full(len(files), np.nan)))
+    if tracks.damage:
+        raise KinesicError(tracks.damage[0])
+    return tracks
 
 
 def run_on(
     files: Sequence[Path], estimator: AnyBodyEstimator, progress: Progress | None = None
 ) -> list[np.ndarray]:
-    recording = PictureFiles(Path(), files, np.full(len(files), np.nan))
-    tracks = track(recording, estimator, Options(stills=True), progress)
-    if tracks.damage:
-        raise KinesicError(tracks.damage[0])
+    options = Options(stills=True)
+    tracks = track_pictures(files, lambda pictures: track(pictures, estimator, options, progress))
     joints = tracks.series[BODY.name].xy_confidence()
     return np.split(joints, np.flatnonzero(np.diff(tracks.row_frame)) + 1)
 

@@ -12,7 +12,7 @@ from kinesic.datasets.landmarks import LabelledLandmarks, size_of
 from kinesic.evaluate.body_predictions import read_predictions
 from kinesic.evaluate.confidence import Reliability
 from kinesic.io.pictures import read_picture
-from kinesic.parts.hands.framing import framing_of_points
+from kinesic.parts.hands.framing import framing_of_labels
 from kinesic.parts.landmarks import LandmarkReader
 from kinesic.results.tracks import Tracks
 
@@ -73,8 +73,7 @@ def score_crops(hands: Sequence[LabelledLandmarks], reader: LandmarkReader) -> H
     answers = []
     for hand in hands:
         xy, image = hand.points[:, :2], Picture.from_rgb(read_picture(hand.source))
-        whole = np.where(np.isnan(xy), np.nanmean(xy, axis=0), xy)
-        (found,) = reader.settle(image, [framing_of_points(whole, _side_of(hand) == "left")])
+        (found,) = reader.settle(image, [framing_of_labels(xy, _side_of(hand) == "left")])
         answer = np.column_stack([found.points[:, :2], reader.confidence(found)])
         answers.append(answer if found.presence >= _LEAST_PRESENCE else answer * np.nan)
     return _score(hands, answers)

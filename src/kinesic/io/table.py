@@ -8,7 +8,7 @@ import numpy as np
 
 from kinesic.core.blocks import blocks
 from kinesic.core.errors import KinesicError
-from kinesic.io.atomic import atomic_output, check_output
+from kinesic.io.atomic import check_output
 from kinesic.io.csv_text import looks_like_formula, rows_text
 
 
@@ -44,12 +44,6 @@ def check_table(path: Path, overwrite: bool, inputs: Sequence[Path]) -> None:
     if path.suffix.lower() != ".csv":
         raise KinesicError(f"cannot write {path}: its name must end in .csv")
     check_output(path, overwrite, inputs)
-
-
-def save_table(path: Path, columns: list[Column], overwrite: bool) -> None:
-    """`write_table`, atomically."""
-    with atomic_output(path, overwrite) as partial:
-        write_table(partial, columns)
 
 
 def file_of_cell(cell: str) -> str:

@@ -9,7 +9,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.hand import HAND_POINTS
 from kinesic.datasets.landmarks import LabelledLandmarks, load_landmarks, size_of
 from kinesic.evaluate import hand_score
-from kinesic.io.frame_files import PictureFiles
+from kinesic.evaluate.body_predictions import track_pictures
 from kinesic.io.pictures import read_picture
 from kinesic.jobs.body_job import BodyJob
 from kinesic.models.model import ModelPath
@@ -52,7 +52,5 @@ def evaluate_hands(
         assert isinstance(part, Hands)
         return hand_score.score_crops(hands, part.reader)
     files = hand_score.pictures_of(hands)
-    tracks = job.track([PictureFiles(Path(), files, np.full(len(files), np.nan))], progress)
-    if tracks.damage:
-        raise KinesicError(tracks.damage[0])
+    tracks = track_pictures(files, lambda pictures: job.track([pictures], progress))
     return hand_score.score_hands(hands, hand_score.hands_in(tracks))

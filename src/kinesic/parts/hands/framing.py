@@ -19,6 +19,11 @@ def framing_of_points(xy: np.ndarray, flip: bool) -> Framing:
     return Framing.around(xy, _angle_of(*(_POINTING @ xy).tolist()), flip)
 
 
+def framing_of_labels(xy: np.ndarray, flip: bool) -> Framing:
+    """The same where some points are NaN. Those count as lying in the middle of the rest."""
+    return framing_of_points(np.where(np.isnan(xy), np.nanmean(xy, axis=0), xy), flip)
+
+
 def framing_at_wrist(wrist: np.ndarray, elbow: np.ndarray, width: float, flip: bool) -> Framing:
     """Where a hand is expected, in line with its forearm. `elbow` may be NaN."""
     across, down = np.nan_to_num(wrist - elbow).tolist()

@@ -10,7 +10,7 @@ from kinesic.core.hand import BASE, HAND_POINTS
 from kinesic.core.skeleton import ELBOWS, NOSE, WRISTS, box_of
 from kinesic.datasets.labelled import LabelledPicture
 from kinesic.datasets.landmarks import LabelledLandmarks
-from kinesic.parts.hands.framing import framing_at_wrist, framing_of_points
+from kinesic.parts.hands.framing import framing_at_wrist, framing_of_labels
 from kinesic.parts.landmarks import Framing
 from kinesic.training.tasks.parts.pool import Subject
 
@@ -22,9 +22,8 @@ UNLABELLED = np.full((len(HAND_POINTS), 3), np.nan, np.float32)
 def of_hand(hand: LabelledLandmarks) -> Iterator[Subject]:
     xy = hand.points[:, :2]
     if np.isfinite(xy[BASE, 0]) and np.isfinite(xy[:, 0]).mean() > 0.6:
-        whole = np.where(np.isnan(xy), np.nanmean(xy, axis=0), xy)
         flip = str(hand.fields.get("side")).lower() == "left"
-        yield Subject(hand.source, hand.group, framing_of_points(whole, flip), hand.points)
+        yield Subject(hand.source, hand.group, framing_of_labels(xy, flip), hand.points)
 
 
 def of_bodies(picture: LabelledPicture) -> Iterator[Subject]:
