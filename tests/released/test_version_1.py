@@ -99,17 +99,21 @@ def test_a_model_gives_the_same_answer():
 
 @pytest.mark.slow
 def test_a_recipe_its_checkpoint_and_its_float_form_open_whole(tmp_path):
+    from kinesic.training.devices.runner import device_runner
     from kinesic.training.engine.checkpoint import Checkpoint
-    from kinesic.training.engine.loop import train
+    from kinesic.training.engine.loop import predictions, train
     from kinesic.training.engine.recipe import Recipe
-    from kinesic.training.float_model import float_model
+    from kinesic.training.tasks.registry import task_type
 
     recipe, checkpoint = Recipe.read(FILES / "tiny.toml"), Checkpoint.read(FILES / "run")
     assert (checkpoint.recipe, checkpoint.step) == (recipe, 4)
     # Resuming restores the network and the optimisers, and finds no step left to do.
     assert not list(train(recipe, tmp_path, Path(shutil.copytree(FILES / "run", tmp_path / "run"))))
-    model = float_model(Model.open("body-pose", FILES / "tiny.onnx"), FILES / "tiny.onnx", "cpu")
-    assert np.median(np.abs(model(EXPECTED["pixels"])["joints"] - EXPECTED["joints"])) < 0.1
+    network = task_type(recipe).network_for(recipe)
+    Checkpoint.read(FILES / "tiny.safetensors").restore(network, [])
+    on_device = device_runner((FILES / "tiny.onnx").read_bytes(), "cpu")(EXPECTED["pixels"])
+    for joints in (predictions(network, EXPECTED["pixels"])[0], on_device["joints"]):
+        assert np.median(np.abs(joints - EXPECTED["joints"])) < 0.1
 
 
 def test_every_command_option_and_keyword_is_still_there():

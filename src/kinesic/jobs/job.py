@@ -11,13 +11,14 @@ from kinesic.core.channels import Channel
 from kinesic.core.errors import KinesicError, needs_extra
 from kinesic.core.recording import Recording
 from kinesic.core.version import __version__
-from kinesic.models.model import Model, ModelPath, model_file
+from kinesic.models.model import Model, ModelPath
 from kinesic.results.corrections.find import Corrections
 from kinesic.results.tracks import Tracks
-from kinesic.tracking.options import Options, Progress
+from kinesic.tracking.options import Options, Progress, available_cores
 
 Recordings = Sequence[Recording[Any]]
 DEVICES = ("cpu", "cuda", "torch-cpu")
+_CHUNKS_A_CORE, _MOST_CHUNKS_AT_ONCE = 4, 32
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ class Job(ABC):
     model: ModelPath = None
     finder: ModelPath = None
     device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        if self.device != "cpu" and self.options.threads is None:
+            # Chunks that wait for the device are what fills its batches.
+            threads = min(_CHUNKS_A_CORE * available_cores(), _MOST_CHUNKS_AT_ONCE)
+            object.__setattr__(self, "options", replace(self.options, threads=threads))
 
     @property
     @abstractmethod
@@ -91,5 +98,5 @@ class Job(ABC):
         if self.device == "cpu":
             return model
         with needs_extra("train"):
-            from kinesic.training.float_model import float_model
-        return float_model(model, model_file(task, name), self.device.removeprefix("torch-"))
+            from kinesic.training.devices.runner import device_runner
+        return model.with_runner(device_runner(model.graph, self.device.removeprefix("torch-")))

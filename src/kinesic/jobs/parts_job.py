@@ -71,6 +71,7 @@ class PartsJob(BodyJob):
     saved_file: Path | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if BODY.name not in self.saved.series:
             raise KinesicError("hands and faces are added to bodies, which these tracks lack")
         if not self.parts:

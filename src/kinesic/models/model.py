@@ -4,6 +4,7 @@ import copy
 import functools
 import os
 import zlib
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,7 @@ class Model:
             raise KinesicError("it is not an ONNX model") from error
         self._runner: Runner = runner
         self.card = ModelCard.from_json(runner.metadata.get(CARD_KEY, ""))
-        self.checksum = zlib.crc32(graph)
+        self.graph, self.checksum = graph, zlib.crc32(graph)
 
     @classmethod
     def open(cls, task: str, path: ModelPath = None) -> "Model":
@@ -72,4 +73,6 @@ class Model:
         return self._runner(pixels)
 
 
-_loaded = functools.lru_cache(maxsize=8)(Model)
+OpenModel = Callable[[str, ModelPath], Model]
+"""Like `Model.open`, but perhaps on another device."""
+_loaded = functools.lru_cache(maxsize=12)(Model)

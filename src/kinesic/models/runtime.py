@@ -37,7 +37,7 @@ class OnnxRunner:
         return dict(zip(self._names, values, strict=True))
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=12)
 def onnx_runner(graph: bytes) -> OnnxRunner:
     """Cached, since a cluster's worker unpickles the same models for every task."""
     return OnnxRunner(graph)

@@ -53,7 +53,8 @@ def export(
     task = task_for(recipe, data)
     network = task.network().eval()
     stored.restore(network, [])
-    graph = quantised(network, task) if network.int8 else _float_graph(network, task)
+    sample = task.batch([0], 2)["pixels"]
+    graph = quantised(network, task) if network.int8 else float_graph(network, sample)
     card = ModelCard(
         name=recipe.name,
         task=recipe.task,
@@ -97,13 +98,13 @@ def with_card(graph: onnx.ModelProto, card: ModelCard) -> bytes:
     return graph.SerializeToString()
 
 
-def _float_graph(network: Network, task: Task) -> onnx.ModelProto:
+def float_graph(network: Network, sample: np.ndarray) -> onnx.ModelProto:
     input_axes = {0: "batch", 1: "height", 2: "width"} if network.any_size else {0: "batch"}
     with io.BytesIO() as exported, warnings.catch_warnings():
         warnings.simplefilter("ignore")
         torch.onnx.export(
             _Predicting(network).eval(),
-            (torch.from_numpy(task.batch([0], 2)["pixels"]),),
+            (torch.from_numpy(sample),),
             exported,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=OPSET,
@@ -135,7 +136,7 @@ def quantised(network: Network, task: Task) -> onnx.ModelProto:
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(), redirect_stdout(None):
         warnings.simplefilter("ignore")
         exact, rounded = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
-        onnx.save(graph := _float_graph(network, task), exact)
+        onnx.save(graph := float_graph(network, calibration[0][:2]), exact)
         # The output layers stay in float: they are cheap, and set the precision.
         trunk = [
             node.name

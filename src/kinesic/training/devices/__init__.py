@@ -1,0 +1,1 @@
+"""Running exported models in PyTorch, which is how they reach a GPU."""
