@@ -32,6 +32,8 @@ WIDEST_MESH_YAW = 50
 MESH_EYE_OPENING_MM, TRUE_EYE_OPENING_MM = (2.5, 4, 6, 8, 20), (0, 2.8, 5.8, 8, 21)
 """It also leaves closed eyes ajar. From quantiles on `cew_train` and `w300_train`."""
 BROW_SIGNALS = slice(2, 5)
+CLOSED = 0.6
+"""The teacher raises the brows of eyes that are further closed, so those are left unlabelled."""
 ABOVE_THE_MOUTH = 14
 DARK_LENS_SHARE = 0.36
 EYES_AND_LIPS = [*RIGHT_EYE, *LEFT_EYE, *range(48, 68)]
@@ -92,6 +94,7 @@ def taught(folder: Path, mapping: dict, own: dict[str, dict]) -> dict[str, FaceL
     signals = np.full((len(names), 7), np.nan)
     signals[kept] = without_trend(expression_of(points @ rotations)[kept], angles[kept])
     angles[~kept] = np.nan
+    signals[signals[:, :2].mean(axis=1) > CLOSED, BROW_SIGNALS] = np.nan
     return {
         str(name): FaceLabel(Path(f"images/{name}.jpg"), str(group), xy[:, :2], turn, expression)
         for name, group, xy, turn, expression in zip(

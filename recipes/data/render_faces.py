@@ -61,6 +61,7 @@ def main() -> None:
     parser.add_argument("--backgrounds", type=Path, nargs="+", required=True)
     parser.add_argument("--count", type=int, required=True)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--one-sided", type=float, default=0.15, help="share of winks and such")
     arguments = parser.parse_args()
     rig, rng = FaceRig.read(arguments.head), np.random.default_rng(arguments.seed)
     renderer = PortraitRenderer(rig)
@@ -81,9 +82,10 @@ def main() -> None:
         photographs = people[rng.integers(len(people))]
         photograph = photographs[rng.integers(len(photographs))]
         rotation = random_rotation(rng)
+        identity = rig.random_identity(rng)
         portrait = renderer.render(
             rng,
-            rig.expressing(rig.random_identity(rng), rig.random_expression(rng)),
+            rig.expressing(identity, rig.random_expression(rng, arguments.one_sided)),
             rotation,
             skin_of(rng, photograph),
             room[top : top + side, left : left + side],

@@ -59,7 +59,7 @@ def test_export_has_telemetry_off():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_shipped_models_come_from_the_committed_recipes(task):
-    last_stage = f"{task}-last" if task in ("body-pose", "hands") else task
+    last_stage = f"{task}-last" if task in ("body-pose", "hands", "face") else task
     recipe, card = Recipe.read(RECIPES / f"{last_stage}.toml"), Model.open(task).card
     trainable = Checkpoint.read(WEIGHTS / f"{task}.safetensors")
     assert (trainable.recipe, trainable.step) == (recipe, recipe.schedule.steps)

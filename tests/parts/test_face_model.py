@@ -88,6 +88,17 @@ def test_an_expression_raises_its_signals(rendered, shapes, signals, least):
     assert rise[signals].min() > least
 
 
+@pytest.mark.parametrize("eye", [0, 1])
+def test_a_wink_closes_its_own_eye_more_than_the_other(rendered, eye):
+    closures = median_signals(rendered(shapes=[SHAPES["blink"][eye]]))
+    assert closures[eye] > closures[1 - eye] + 0.15
+
+
+def test_closed_eyes_leave_the_brows(rendered):
+    rise = median_signals(rendered(shapes=SHAPES["blink"])) - median_signals(rendered())
+    assert np.abs(rise[2:5]).max() < 0.1
+
+
 def test_a_head_that_is_turned_away_seldom_has_a_face(rendered):
     assert all(face.is_seen for face in rendered(90))
     assert sum(face.is_seen for yaw in (135, 180) for face in rendered(yaw)) <= 1

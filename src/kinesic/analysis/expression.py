@@ -56,7 +56,7 @@ def from_neutral(motion: Motion) -> dict[str, np.ndarray]:
     eyes = [rise[eye] / (1 - neutral[eye]) for eye in ("left_eye_closure", "right_eye_closure")]
     closure = np.minimum(*eyes).clip(0, 1)
     raised = (rise["left_brow_raise"] + rise["right_brow_raise"]) / 2
-    # The network takes closed eyes for raised brows, so those are bridged from either side.
+    # Closed eyes lift the network's brows a little, so those are bridged from either side.
     closed = closure > _BROWS_UNSURE_CLOSURE
     if len(sure := np.flatnonzero(~closed & np.isfinite(raised))):
         raised[closed] = np.interp(np.flatnonzero(closed), sure, raised[sure])

@@ -1,6 +1,7 @@
 """COCO keypoint sets of iBUG's 68 points, whose faces may also have angles and signals."""
 
 import json
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -75,9 +76,9 @@ def write_faces(folder: Path, faces: Sequence[FaceLabel], description: str) -> N
             {"id": number, "image_id": number, "category_id": 1}
             | {"covered": np.flatnonzero(~face.visible).tolist()}
             | {
-                name: values.astype(float).round(3).tolist()
+                name: [None if math.isnan(value) else round(value, 3) for value in values.tolist()]
                 for name, values in numbers.items()
-                if np.isfinite(values).all()
+                if np.isfinite(values).any()
             }
         )
     coco = {

@@ -1,10 +1,10 @@
 """Which parts a command or a function is asked for, and with which models."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from kinesic.core.errors import KinesicError
-from kinesic.models.model import ACCURATE, Model, ModelPath
+from kinesic.models.model import ACCURATE, ModelPath, OpenModel
 from kinesic.parts.part import Part
 
 _MODEL_PARAMETERS = {"hands": "hand_model", "face": "face_model"}
@@ -31,7 +31,7 @@ def own_models(arguments: Mapping[str, Any]) -> dict[str, ModelPath]:
 
 def open_parts(
     parts: Iterable[type[Part]],
-    open_model: Callable[[str, ModelPath], Model],
+    open_model: OpenModel,
     own: Mapping[str, ModelPath],
     *,
     model: ModelPath,

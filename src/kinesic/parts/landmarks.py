@@ -21,7 +21,7 @@ _STILL_GREY_LEVELS = 14
 _HOLD_MISFIT = 0.45
 _SHIFT_SIZES, _SCALE_RATIO, _TURN_RADIANS = 0.3, 1.4, 0.9
 """Each of these is a misfit of 1."""
-_LEAST_PRESENCE_TO_CROP_AGAIN = 0.1
+LEAST_PRESENCE_TO_CROP_AGAIN = 0.05
 _MOST_CROPS = 3
 
 
@@ -94,9 +94,9 @@ class Landmarks(NamedTuple):
         least = self.framing.least_size
         return self.fitted._replace(size=max(self.fitted.size, least), least_size=least)
 
-    def next_framing(self) -> Framing:
+    def next_framing(self, hold_misfit: float = _HOLD_MISFIT) -> Framing:
         """Hold the crop while it fits, so that a still subject gives the same pixels."""
-        return self.framing if self.framing.misfit(self.ideal) < _HOLD_MISFIT else self.ideal
+        return self.framing if self.framing.misfit(self.ideal) < hold_misfit else self.ideal
 
 
 class LandmarkReader:
@@ -125,7 +125,7 @@ class LandmarkReader:
             off = [
                 index
                 for index, own in enumerate(found)
-                if own.presence > _LEAST_PRESENCE_TO_CROP_AGAIN
+                if own.presence > LEAST_PRESENCE_TO_CROP_AGAIN
                 and own.framing.misfit(own.ideal) > most_misfit
             ]
             if not off:

@@ -1,7 +1,7 @@
 """What a part must provide. docs/architecture.md has the steps for adding one."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from kinesic.core.channels import Channel
 from kinesic.core.picture import Picture
 from kinesic.core.series import Series
-from kinesic.models.model import Model, ModelPath
+from kinesic.models.model import Model, ModelPath, OpenModel
 
 Memory = dict[str, Any]
 """What one part keeps about one person from a frame to the next."""
@@ -33,9 +33,7 @@ class Part(ABC):
     relative_size: ClassVar[float] = 1.0
     """In shoulder widths. The smoothing of its points is scaled by this."""
 
-    def __init__(
-        self, open_model: Callable[[str, ModelPath], Model], *, accurate: bool, mirrored: bool
-    ) -> None:
+    def __init__(self, open_model: OpenModel, *, accurate: bool, mirrored: bool) -> None:
         """`open_model(task, path)` gives a model on the device that the user asked for."""
         self.accurate, self.mirrored = accurate, mirrored
         self.model = open_model(self.name, self.model_path())

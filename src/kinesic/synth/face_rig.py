@@ -54,12 +54,17 @@ class FaceRig:
         used = np.flatnonzero(weights)
         return face + np.tensordot(weights[used], self.model.expression[used], 1)
 
-    def random_expression(self, rng: np.random.Generator) -> np.ndarray:
-        """A weight for each shape. Brows, eyes and mouth move independently."""
+    def random_expression(self, rng: np.random.Generator, one_sided: float = 0.15) -> np.ndarray:
+        """A weight for each shape. Brows, eyes and mouth move independently.
+
+        `one_sided` is the chance that a movement is mostly of one side, as a wink is.
+        """
         weights = np.zeros(len(self.model.expression), np.float32)
 
         def move(*names: str, most: float = 1.0, least: float = 0.0) -> None:
-            sides = rng.permutation([1, rng.uniform(0, 0.4)]) if rng.random() < 0.15 else np.ones(2)
+            sides = np.ones(2)
+            if rng.random() < one_sided:
+                sides = rng.permutation([1, rng.uniform(0, 0.4)])
             amount = rng.uniform(least, most)
             for name in names:
                 shapes = SHAPES[name]

@@ -1,12 +1,11 @@
 """The face of each tracked body."""
 
 import math
-from collections.abc import Callable
 
 from kinesic.core.face import EXPRESSION, FACE, FACE_ROTATION
 from kinesic.core.picture import Picture
 from kinesic.core.series import Series
-from kinesic.models.model import Model, ModelPath
+from kinesic.models.model import OpenModel
 from kinesic.parts.face.framing import framing_on_body
 from kinesic.parts.face.reader import SMALLEST_FACE_PIXELS, Face, FaceReader
 from kinesic.parts.landmarks import Framing
@@ -21,9 +20,7 @@ class FacePart(Part):
     channels = (FACE, FACE_ROTATION, EXPRESSION)
     relative_size = 0.3
 
-    def __init__(
-        self, open_model: Callable[[str, ModelPath], Model], *, accurate: bool, mirrored: bool
-    ) -> None:
+    def __init__(self, open_model: OpenModel, *, accurate: bool, mirrored: bool) -> None:
         super().__init__(open_model, accurate=accurate, mirrored=mirrored)
         self._reader = FaceReader(self.model, accurate)
 

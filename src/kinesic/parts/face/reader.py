@@ -10,7 +10,7 @@ from kinesic.core.rotation import nearest_rotation
 from kinesic.core.series import Series
 from kinesic.models.model import Model
 from kinesic.parts.face.framing import SEARCH_ZOOM, framing_of_points, to_picture_axes
-from kinesic.parts.landmarks import Framing, LandmarkReader, Landmarks
+from kinesic.parts.landmarks import LEAST_PRESENCE_TO_CROP_AGAIN, Framing, LandmarkReader, Landmarks
 
 MIRRORED_POINTS, MIRRORED_SIGNALS = list(FACE_MIRROR), [1, 0, 3, 2, 4, 5, 6]
 MIRRORED_AXES = np.array([-1.0, 1.0, 1.0])
@@ -18,8 +18,6 @@ _LEAST_PRESENCE_TO_FIND, _LEAST_PRESENCE_TO_FOLLOW = 0.8, 0.5
 """The first lets through 4% of the backs of heads, hands and elbows of held-out people."""
 SMALLEST_FACE_PIXELS = 16
 _HOLD_MISFIT, _CROP_AGAIN_MISFIT = 0.27, 0.5
-_LEAST_PRESENCE_TO_CROP_AGAIN = 0.05
-_MOST_CROPS = 3
 _EYE_SIGNALS, _MOUTH_SIGNALS = slice(0, 2), slice(5, 7)
 _LEAST_UNCOVERED = 0.3
 
@@ -69,30 +67,21 @@ class FaceReader:
     def search(self, image: Picture, rough: Framing) -> Face:
         """For a framing that may be off by a third of its size, and by 45 degrees."""
         wider = rough._replace(size=rough.size * SEARCH_ZOOM, flip=False)
-        answer = self._settled(image, self._reader.read(image, [wider])[0], _HOLD_MISFIT)
+        (answer,) = self._reader.settle(image, [wider], most_misfit=_HOLD_MISFIT)
         return self._with_mirror_image(image, answer)
 
     def follow(self, image: Picture, last: Face) -> Face:
         """Look where the last frame's face was. Its crop is held for as long as it fits."""
         old = last.answer
-        framing = old.framing if old.framing.misfit(old.fitted) < _HOLD_MISFIT else old.fitted
-        answer = self._reader.read(image, [framing], [old])[0]
+        framing = old.next_framing(_HOLD_MISFIT)
+        (answer,) = self._reader.settle(image, [framing], [old], _CROP_AGAIN_MISFIT)
         if answer is old:
             return last
-        answer = self._settled(image, answer, _CROP_AGAIN_MISFIT)
         face = self._with_mirror_image(image, answer) if self.accurate else self._face(answer)
         return face._replace(is_followed=True)
 
-    def _settled(self, image: Picture, answer: Landmarks, most_misfit: float) -> Landmarks:
-        for _ in range(_MOST_CROPS - 1):
-            fits = answer.framing.misfit(answer.fitted) <= most_misfit
-            if fits or answer.presence < _LEAST_PRESENCE_TO_CROP_AGAIN:
-                break
-            answer = self._reader.read(image, [answer.fitted])[0]
-        return answer
-
     def _with_mirror_image(self, image: Picture, answer: Landmarks) -> Face:
-        if answer.presence < _LEAST_PRESENCE_TO_CROP_AGAIN:
+        if answer.presence < LEAST_PRESENCE_TO_CROP_AGAIN:
             return self._face(answer)
         return self._face(answer, *self._reader.read(image, [answer.fitted._replace(flip=True)]))
 

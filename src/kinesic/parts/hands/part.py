@@ -1,7 +1,7 @@
 """The hands part: follow each hand from the last frame, or look for it where its arm ends."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +11,7 @@ from kinesic.core.picture import Picture
 from kinesic.core.series import Series
 from kinesic.core.skeleton import NOSE
 from kinesic.core.warp import inside
-from kinesic.models.model import ACCURATE, Model, ModelPath
+from kinesic.models.model import ACCURATE, Model, OpenModel
 from kinesic.parts.hands.arms import Arm, arms_of, grid_over
 from kinesic.parts.hands.choose import Candidate, best_pair, candidate_of, is_settled, is_sure
 from kinesic.parts.hands.framing import framing_of_points
@@ -44,9 +44,7 @@ class Hands(Part):
     channels = tuple(HANDS.values())
     relative_size = 0.5
 
-    def __init__(
-        self, open_model: Callable[[str, ModelPath], Model], *, accurate: bool, mirrored: bool
-    ) -> None:
+    def __init__(self, open_model: OpenModel, *, accurate: bool, mirrored: bool) -> None:
         super().__init__(open_model, accurate=accurate, mirrored=mirrored)
         self.large = open_model(self.name, ACCURATE) if accurate else None
         both = self.model.with_runner(JoinedRunner(self.model, self.large)) if self.large else None
