@@ -63,6 +63,14 @@ def test_chunks_read_in_any_order_equal_one_pass_of_the_decoder(tmp_path, name):
     np.testing.assert_array_equal([luma for part in parts[::-1] for luma in part], expected)
 
 
+@pytest.mark.parametrize("name", KINDS)
+def test_a_chunks_times_are_known_without_decoding_it(tmp_path, name):
+    with VideoFile(encode(tmp_path / name, demo_pictures() * 2, **KINDS[name])) as video:
+        for chunk in video.work_chunks(Span()):
+            decoded = [frame.time for frame in video.frames(chunk, [])]
+            np.testing.assert_allclose(video.times_in(chunk), decoded, atol=1e-6)
+
+
 @pytest.mark.parametrize("name", ["open-gop.mp4", "b-frames.mp4"])
 def test_chunks_read_in_turn_open_the_file_once(tmp_path, monkeypatch, name):
     path = encode(tmp_path / name, demo_pictures() * 2, **KINDS[name])

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Generic, Protocol, Self, TypeVar
+from typing import ClassVar, Generic, Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -67,6 +67,8 @@ class Recording(ABC, Generic[ImageT]):
     """Of all frames, as far as they are known without decoding. NaN for unrelated pictures."""
     faults: list[Fault] = field(default_factory=list)
     """Those that are known without decoding."""
+    reads_single_frames: ClassVar[bool] = False
+    """Whether any range of frames can be read as a chunk, at no cost for the others."""
 
     @abstractmethod
     def chunks(self, span: Span) -> list[range]: ...
@@ -78,6 +80,10 @@ class Recording(ABC, Generic[ImageT]):
     def work_chunks(self, span: Span) -> list[range]:
         """For a stage, which reads them in order. They may be shorter than `chunks`."""
         return self.chunks(span)
+
+    def times_in(self, chunk: range) -> np.ndarray:
+        """Those of `times` that a chunk's frames have."""
+        return self.times[chunk.start : chunk.stop]
 
     def all_frames(self, span: Span | None = None) -> Iterator[Frame[ImageT]]:
         """Read in order the whole chunks that cover `span`, without noting their faults."""

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
@@ -12,7 +12,7 @@ import numpy as np
 from kinesic.core.channels import BODY
 from kinesic.core.face import FACE
 from kinesic.core.picture import Picture
-from kinesic.core.recording import Fault, Frame, Recording, Span
+from kinesic.core.recording import Recording
 from kinesic.core.series import Series
 from kinesic.core.skeleton import EYES, NOSE, SHOULDERS
 from kinesic.head.face_box import box_around, is_close_up
@@ -21,6 +21,8 @@ from kinesic.head.face_track import face_segment, follow_faces
 from kinesic.results.tracks import Segment, Tracks
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.people import NOBODY
+from kinesic.tracking.some_frames import SomeFrames
+from kinesic.tracking.stage import whole
 from kinesic.tracking.stretches import stretches_of
 
 TracksT = TypeVar("TracksT", bound=Tracks)
@@ -43,7 +45,7 @@ def add_close_ups(
     wanted = tracks.time[_lacks_a_person(tracks)] if tracks.files is None else None
     if wanted is not None and not len(wanted):
         return tracks
-    prepare = partial(_SomeChunks, wanted=wanted)
+    prepare = whole if wanted is None else partial(SomeFrames, wanted=wanted)
     everyone = options if options.person is None else replace(options, person=None, people="all")
     sightings, person = follow_faces(recording, estimator, everyone, progress, prepare)
     faces = _Faces(tracks, options, recording.size)
@@ -72,24 +74,6 @@ def _indices_at(timeline: np.ndarray, times: np.ndarray) -> np.ndarray:
     """-1 for a time that the timeline lacks."""
     index = np.searchsorted(timeline, times - _SAME_TIME_SECONDS).clip(max=len(timeline) - 1)
     return np.where(np.abs(timeline[index] - times) < _SAME_TIME_SECONDS, index, -1)
-
-
-class _SomeChunks(Recording[Picture]):
-    """A recording whose chunks have no pictures, unless they hold one of the `wanted` times."""
-
-    def __init__(self, whole: Recording[Picture], wanted: np.ndarray | None) -> None:
-        super().__init__(whole.path, whole.size, whole.times)
-        self.whole, self.wanted = whole, wanted
-
-    def chunks(self, span: Span) -> list[range]:
-        return self.whole.chunks(span)
-
-    def frames(self, chunk: range, faults: list[Fault]) -> Iterator[Frame[Picture]]:
-        times = self.times[chunk.start : chunk.stop]
-        ends = times[0] - _SAME_TIME_SECONDS, times[-1] + _SAME_TIME_SECONDS
-        if self.wanted is None or np.ptp(np.searchsorted(self.wanted, ends)):
-            return self.whole.frames(chunk, faults)
-        return (Frame(time, None) for time in times.tolist())
 
 
 class _Faces(Generic[TracksT]):

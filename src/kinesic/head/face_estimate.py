@@ -1,6 +1,6 @@
 """From a box around a face to its head's rotation, its points and its signals."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import cv2
@@ -11,14 +11,14 @@ from kinesic.core.warp import view_around
 from kinesic.head import face_values, pose
 from kinesic.head.face_box import box_around
 from kinesic.head.face_finder import LEAST_SCORE, FaceFinder
-from kinesic.models.model import ACCURATE, Model, ModelPath
+from kinesic.models.model import ACCURATE, Model, ModelPath, OpenModel
 from kinesic.parts.face.part import FacePart
 from kinesic.parts.face.reader import Face, FaceReader
 from kinesic.parts.landmarks import Framing
 from kinesic.parts.part import Part
 from kinesic.tracking.estimator import Detections, Estimates, Estimator, Thresholds
 
-OpenModel = Callable[[str, ModelPath], Model]
+OpenModel = OpenModel
 _APPEARANCE_SIZE, _APPEARANCE_PIXELS_A_SIDE, _APPEARANCE_LEVELS = (8, 24), 8, 24
 
 

@@ -21,6 +21,7 @@ from kinesic.tracking.chunks import Sightings, run_chunks
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.people import Cues, number_people
 from kinesic.tracking.smooth_series import smooth_series
+from kinesic.tracking.stage import whole
 from kinesic.tracking.stretches import Stretch, stretches_of
 
 _FROZEN_SIDES = 0.015
@@ -61,7 +62,7 @@ def follow_faces(
     estimator: FaceEstimator,
     options: Options,
     progress: Progress | None,
-    prepare: Callable[[Recording[Picture]], Recording[Picture]] = lambda recording: recording,
+    prepare: Callable[[Recording[Picture]], Recording[Picture]] = whole,
 ) -> tuple[Sightings, np.ndarray]:
     """The sightings, and a person's number for each."""
     sightings = run_chunks(recording, estimator, options, progress, prepare, stage_name="faces")

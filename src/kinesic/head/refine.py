@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from kinesic.tracking.chunks import Sightings, run_stage
 from kinesic.tracking.link import rows_by
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.people import NOBODY
+from kinesic.tracking.some_frames import SomeFrames
 from kinesic.tracking.stage import Stage, indexed_images
 
 _LEAST_FRAMES, _GATHERED_FRAMES = 10, 120
@@ -109,5 +111,6 @@ def _visit(
         values = np.concatenate(list(results.values()) or [np.zeros(0)])
         return {"rows": list(results), "ends": ends}, {"values": values}
 
-    for header, arrays in run_stage(recording, Stage(work.__name__, visit), options, progress):
+    stage = Stage(work.__name__, visit, partial(SomeFrames, wanted=time[row_frame], singly=True))
+    for header, arrays in run_stage(recording, stage, options, progress):
         yield from zip(header["rows"], np.split(arrays["values"], header["ends"]), strict=False)

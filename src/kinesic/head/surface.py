@@ -41,12 +41,12 @@ def points_of_head(image: DepthImage, pose: np.ndarray) -> np.ndarray:
     ].astype(np.float32)
 
 
-def _map_coordinates(head_points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Column, row and distance of points in the head's frame."""
-    x, y, z = (head_points - _CENTRE_MM).astype(np.float32).T
-    level = np.hypot(x, z)
+def _map_coordinates(outwards: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Column, row and distance of (3, points), which are measured from the skull's centre."""
+    x, y, z = outwards
+    level = np.sqrt(x**2 + z**2)
     column = (np.arctan2(x, -z) / (2 * np.pi) + 0.5) * _COLUMNS - 0.5
-    return column, (np.arctan2(y, level) / np.pi + 0.5) * _ROWS - 0.5, np.hypot(level, y)
+    return column, (np.arctan2(y, level) / np.pi + 0.5) * _ROWS - 0.5, np.sqrt(level**2 + y**2)
 
 
 def _directions() -> np.ndarray:
@@ -58,15 +58,17 @@ def _directions() -> np.ndarray:
 
 @dataclass(frozen=True)
 class Surface:
-    layers: np.ndarray
-    """(rows, columns, 5): the distance, the normal, and how far the cell can be trusted."""
+    shape: np.ndarray
+    """(rows, columns, 4): the distance and the normal."""
+    trust: np.ndarray
+    """(rows, columns)."""
 
     @classmethod
     def gathered(cls, clouds: list[np.ndarray], poses: list[np.ndarray]) -> "Surface":
         head_points = np.concatenate(
             [(c - p[:3, 3]) @ p[:3, :3] for c, p in zip(clouds, poses, strict=True)]
         )
-        column, row, distance = _map_coordinates(head_points)
+        column, row, distance = _map_coordinates((head_points - _CENTRE_MM).T.astype("f4", "C"))
         cell = (
             row.round().clip(0, _ROWS - 1).astype(int) * _COLUMNS
             + column.round().astype(int) % _COLUMNS
@@ -89,24 +91,26 @@ class Surface:
         normal /= np.linalg.norm(normal, axis=-1, keepdims=True) + 1e-9
         # Hair scatters more than skin, and so counts for less.
         trust = covered * count / (count + 5) * 8 / (4 + spread)
-        return cls(np.dstack([radius, normal, trust]).astype(np.float32))
+        return cls(np.dstack([radius, normal]).astype(np.float32), trust.astype(np.float32))
 
     def fit(self, points: np.ndarray, start: np.ndarray) -> np.ndarray:
         """The pose near `start` that lays the points on the surface, by point-to-plane steps."""
         if len(points) < _LEAST_POINTS:
             return start
         to_head, so_far = np.linalg.inv(start), np.zeros(6)
+        columns, centre = np.ascontiguousarray(points.T), _CENTRE_MM[:, None].astype(np.float32)
         for _ in range(_MOST_STEPS):
-            head_points = points @ to_head[:3, :3].T + to_head[:3, 3]
-            column, row, distance = _map_coordinates(head_points)
+            transform = to_head.astype(np.float32)
+            head_points = transform[:3, :3] @ columns + transform[:3, 3:]
+            column, row, distance = _map_coordinates(outwards := head_points - centre)
             radius, normal, trust = self._sample(column, row)
-            outwards = (head_points - _CENTRE_MM) / distance[:, None]
-            residual = (distance - radius) * np.einsum("ij,ij->i", outwards, normal)
+            residual = (1 - radius / distance) * (outwards * normal).sum(axis=0)
             near = np.abs(distance - radius) < 3 * _OUTLIER_MM
-            weight = trust * near * np.clip(1 - (residual / _OUTLIER_MM) ** 2, 0, None) ** 2
+            weight = trust * near * np.maximum(1 - (residual / _OUTLIER_MM) ** 2, 0) ** 2
             if np.count_nonzero(weight) < _LEAST_POINTS / 2:
                 return start
-            jacobian = np.column_stack([np.cross(head_points, normal), normal])
+            (x, y, z), (a, b, c) = head_points, normal
+            jacobian = np.array([y * c - z * b, z * a - x * c, x * b - y * a, a, b, c], float).T
             weighted = jacobian.T * weight
             step = -np.linalg.solve(
                 weighted @ jacobian + np.diag(_STIFFNESS), weighted @ residual + _STIFFNESS * so_far
@@ -119,9 +123,10 @@ class Surface:
         return np.linalg.inv(to_head)
 
     def _sample(self, column: np.ndarray, row: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The distance, the normal and the trust. OpenCV takes at most four layers at once."""
+        """The distance, the normal as (3, points), and the trust."""
         shape, trust = (
             cv2.remap(layers, column[None], row[None], cv2.INTER_LINEAR)[0]
-            for layers in (self.layers[..., :4], self.layers[..., 4])
+            for layers in (self.shape, self.trust)
         )
-        return shape[:, 0], shape[:, 1:], trust
+        planes = np.ascontiguousarray(shape.T)
+        return planes[0], planes[1:], trust

@@ -188,6 +188,18 @@ class ChunkedDecoder:
             ]
         return divided
 
+    def times_in(self, chunk: range) -> np.ndarray:
+        """Packets are not frames: some are hidden, and some are shown before their key frame."""
+
+        def start_of(packet: int) -> float:
+            if not 0 < packet < len(self._times):
+                return np.inf if packet else -np.inf
+            reach = 1 if self._index.is_key[packet] else _MAX_REORDER_PACKETS
+            return float(self._times[packet : packet + reach].min())
+
+        first, stop = np.searchsorted(self.times, [start_of(chunk.start), start_of(chunk.stop)])
+        return self.times[first:stop]
+
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[tuple[float, av.VideoFrame]]:
         """Yield each frame of a chunk with its time in seconds. Damage is appended to `faults`."""
         after = bisect.bisect(self._starts, chunk.start)

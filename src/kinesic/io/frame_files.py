@@ -27,6 +27,8 @@ def chunks_of_frames(times: np.ndarray, span: Span) -> list[range]:
 class FrameFiles(Recording[ImageT]):
     """A recording with one file for each of `times`. Its size is that of the first readable one."""
 
+    reads_single_frames = True
+
     def __init__(self, path: Path, files: Sequence[Path], times: np.ndarray) -> None:
         self.files = files
         super().__init__(path, (0, 0), times)

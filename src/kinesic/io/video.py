@@ -30,6 +30,9 @@ class VideoFile(Recording[Picture]):
     def work_chunks(self, span: Span) -> list[range]:
         return self.decoder.divided_chunks(span)
 
+    def times_in(self, chunk: range) -> np.ndarray:
+        return self.decoder.times_in(chunk)
+
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[Frame[Picture]]:
         for time, frame in self.decoder.frames(chunk, faults):
             yield Frame(time, self.display.picture(frame))

@@ -20,7 +20,7 @@ from kinesic.tracking.estimator import Estimates, Estimator, SeenT
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.orientation import upright
 from kinesic.tracking.repeats import is_same_picture
-from kinesic.tracking.stage import Stage
+from kinesic.tracking.stage import Stage, whole
 from kinesic.tracking.track_chunk import ChunkResult, track_chunk
 
 _FEW_CHUNKS_A_THREAD, _LONG_CHUNK_RATIO = 10, 1.55
@@ -110,7 +110,7 @@ def run_chunks(
     estimator: Estimator[SeenT],
     options: Options,
     progress: Progress | None = None,
-    prepare: Callable[[Recording[SeenT]], Recording[SeenT]] = lambda recording: recording,
+    prepare: Callable[[Recording[SeenT]], Recording[SeenT]] = whole,
     stage_name: str = "follow",
 ) -> Sightings:
     """The first stage: find and follow everybody. For `prepare`, see `Stage`."""

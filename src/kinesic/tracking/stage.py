@@ -11,13 +11,17 @@ from kinesic.io.archive import Packed
 _SAME_TIME_SECONDS = 1e-6
 
 
+def whole(recording: Recording[ImageT]) -> Recording[ImageT]:
+    return recording
+
+
 class Stage(NamedTuple):
     """It is pickled to reach a cluster, with all that its functions refer to."""
 
     name: str
     work: Callable[[range, Iterator[Frame[Any]], list[Fault]], Packed]
     """Takes a chunk, its frames, and the list that their faults go into as they are read."""
-    prepare: Callable[[Recording[Any]], Recording[Any]] = lambda recording: recording
+    prepare: Callable[[Recording[Any]], Recording[Any]] = whole
     """Gives the recording that `work` reads, such as one whose frames carry their neighbours."""
 
     def key(self, recording: Recording[Any], chunk: range) -> str:

@@ -55,6 +55,9 @@ class DepthVideo(Recording[DepthImage]):
     def chunks(self, span: Span) -> list[range]:
         return self.decoder.chunks(span)
 
+    def times_in(self, chunk: range) -> np.ndarray:
+        return self.decoder.times_in(chunk)
+
     def frames(self, chunk: range, faults: list[Fault]) -> Iterator[Frame[DepthImage]]:
         reported = len(faults)
         for time, frame in itertools.chain(self.decoder.frames(chunk, faults), [(np.nan, None)]):
