@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinesic.body.context import context_of
-from kinesic.body.estimate import BodyEstimator, calibration_of
+from kinesic.body.estimate import BodyEstimator
 from kinesic.body.face_crop import MARGIN, FaceCrop, face_near
+from kinesic.body.reader import calibration_of
 from kinesic.body.video_input import VideoInput
 from kinesic.core.picture import Picture
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, SEVEN
 from kinesic.core.warp import inside, transform_points
-from kinesic.models.model import Model
+from kinesic.models.model import Model, OpenModel
 from kinesic.tracking.estimator import Detections, Estimates, Estimator
 
 _CORNERS = list(itertools.product((-MARGIN, MARGIN), repeat=2))
@@ -60,9 +61,11 @@ class RegressionEstimator(Estimator[Picture]):
     value_shape = BodyEstimator.value_shape
     thresholds = BodyEstimator.thresholds
 
-    def __init__(self, finder: Model, pose: Model, mirrored: bool = False) -> None:
-        self.guide = BodyEstimator(finder, Model.open("body-pose"), mirrored)
-        self.guide.calibration = calibration_of(pose.card)
+    def __init__(
+        self, finder: Model, pose: Model, mirrored: bool = False, open_model: OpenModel = Model.open
+    ) -> None:
+        self.guide = BodyEstimator(finder, open_model("body-pose", None), mirrored, open_model)
+        self.guide.second_opinion, self.guide.reader.calibration = None, calibration_of(pose.card)
         self.regressor = JointRegressor(pose)
         self.finder, self.pose, self.video = self.guide.finder, pose, self.regressor.video
         self.models = self.guide.models | {"model": pose, "guide": self.guide.pose}
@@ -84,7 +87,7 @@ class RegressionEstimator(Estimator[Picture]):
 
     def estimate(self, images: Sequence[Picture], boxes: np.ndarray) -> Estimates:
         estimates = self.guide.estimate(images, boxes)
-        for row in np.flatnonzero(estimates.presence > 0.5).tolist():
+        for row in np.flatnonzero(estimates.presence > self.thresholds.least_presence).tolist():
             image, box, joints = images[row], estimates.boxes[row], estimates.values[row]
             frames, mean = context_of(image, self.video)
             masks = [self.mask(frame, box) for frame in frames if self.video.foreground]

@@ -43,7 +43,8 @@ class BodyJob(Job):
 
     def estimator(self) -> AnyBodyEstimator:
         finder = self._open_model("body-finder", self.finder)
-        return body_estimator(finder, self._open_model("body-pose", self.model), self.mirrored)
+        pose = self._open_model("body-pose", self.model)
+        return body_estimator(finder, pose, self.mirrored, self._open_model)
 
     def is_mirrored(self) -> bool:
         return self.mirrored

@@ -10,7 +10,7 @@ from kinesic.core.errors import KinesicError
 from kinesic.core.version import check_version
 
 CARD_KEY = "kinesic"
-CARD_VERSION = 1
+CARD_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class ModelCard:
     figures: dict[str, float] = field(default_factory=dict)
     calibration: dict[str, list[float]] = field(default_factory=dict)
     """For each joint, the slope and intercept that take raw log odds to true ones."""
+    adapted_from: str = ""
+    """The name of the shipped model that `kinesic adapt` began with."""
 
     def to_json(self) -> str:
         return json.dumps({"version": CARD_VERSION, **asdict(self)}, indent=1)

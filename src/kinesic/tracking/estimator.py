@@ -34,6 +34,8 @@ class Thresholds:
     """Weaker finds can confirm a subject who is followed, but not start one."""
     company_score_margin: float = 0.0
     """Added to that while somebody is followed, whose hands make most of the weak finds."""
+    least_presence: float = 0.5
+    """Below it, the pose network overrules however sure a finder."""
     least_evidence: float
     """For a new subject."""
     company_evidence_margin: float = 0.0

@@ -105,7 +105,7 @@ class Follower(Generic[SeenT]):
         if self.on_trial:
             least -= self.thresholds.trial_evidence_margin
         if (
-            presence > 0.5
+            presence > self.thresholds.least_presence
             and evidence(score, presence) >= least
             and not _is_among(box[None], known)
         ):
@@ -146,7 +146,8 @@ class Follower(Generic[SeenT]):
         """With a row for every image."""
         estimates = self.estimator.estimate(images, np.tile(subject.box, (len(images), 1)))
         both = evidence(subject.score, estimates.presence)
-        present = (estimates.presence > 0.5) & (both >= self.thresholds.least_evidence_to_stay)
+        present = estimates.presence > self.thresholds.least_presence
+        present &= both >= self.thresholds.least_evidence_to_stay
         estimates.presence[:] = sigmoid(both - self.thresholds.least_evidence)
         return Followed(subject.tracklet, present, estimates)
 

@@ -8,11 +8,13 @@ import numpy as np
 
 from kinesic.core.recording import Recording, Span
 from kinesic.tracking.estimator import Estimator, SeenT
-from kinesic.tracking.follow import Follower
+from kinesic.tracking.follow import Follower, Subject
 
 EstimatorT = TypeVar("EstimatorT", bound=Estimator)
 _MOST_CHUNKS, _FRAME_STEP = 6, 15
 _CLEARLY_UPRIGHT_QUALITY = 0.8
+_CLOSE_SHOT_QUALITY, _CLOSE_SHOT_SCORE = 0.6, 0.9997
+"""Without hips and wrists the quality stays low. No turned training picture got that score."""
 _UPRIGHT_LEAD, _TURNED_LEAD = 0.5, 2.0
 """The lead in summed quality at which no more frames are tried."""
 _LEAST_TURNED_QUALITY, _LEAST_GAIN = 0.2, 1.25
@@ -22,10 +24,14 @@ def upright(recording: Recording[SeenT], estimator: EstimatorT) -> EstimatorT:
     """The estimator, turned by the quarter turns at which it sees the recording's people best."""
     totals, with_somebody = np.zeros(4), 0
     for image in _samples(recording):
-        as_stored = _best_quality(estimator, image)
-        if as_stored >= _CLEARLY_UPRIGHT_QUALITY and not with_somebody:
+        as_stored = _subjects_in(image, estimator)
+        if any(map(_is_clearly_upright, as_stored)) and not with_somebody:
             return estimator
-        qualities = [as_stored, *(_best_quality(estimator.turned(n), image) for n in (1, 2, 3))]
+        turned = (_subjects_in(image, estimator.turned(n)) for n in (1, 2, 3))
+        qualities = [
+            max((subject.first_quality for subject in subjects), default=0.0)
+            for subjects in (as_stored, *turned)
+        ]
         totals += qualities
         with_somebody += any(qualities)
         if not -_TURNED_LEAD < totals[0] - totals[1:].max() < _UPRIGHT_LEAD:
@@ -43,7 +49,13 @@ def _samples(recording: Recording[SeenT]) -> Iterator[SeenT]:
         yield from (frame.image for frame in frames if frame.image is not None)
 
 
-def _best_quality(estimator: Estimator[SeenT], image: SeenT) -> float:
+def _subjects_in(image: SeenT, estimator: Estimator[SeenT]) -> list[Subject]:
     follower = Follower(estimator)
     follower.search(image, cut=True)
-    return max((subject.first_quality for subject in follower.subjects), default=0.0)
+    return follower.subjects
+
+
+def _is_clearly_upright(subject: Subject) -> bool:
+    return subject.first_quality >= _CLEARLY_UPRIGHT_QUALITY or (
+        subject.first_quality >= _CLOSE_SHOT_QUALITY and subject.score >= _CLOSE_SHOT_SCORE
+    )

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -43,10 +44,10 @@ class Check:
     after: BodyScore
 
     def __str__(self) -> str:
-        figures = {
-            "joints within 0.2": (0.2, None),
+        figures: dict[str, tuple[Any, ...]] = {
+            "joints within 0.2": (0.2,),
             "wrists": (0.2, WRISTS),
-            "within 0.1": (0.1, None),
+            "within 0.1": (0.1,),
         }
         changes = ", ".join(
             f"{name} {self.before.accuracy(*how):.1f}% -> {self.after.accuracy(*how):.1f}%"
@@ -160,6 +161,7 @@ def fine_tuned(recipe: Recipe, data: Path, base: Model, progress: Progress | Non
     own = {"credit": "The user's own footage, model-labelled by kinesic", "terms": "the user's"}
     training_data = [*base.card.training_data, own]
     card = replace(base.card, name=recipe.name, training_data=training_data, figures={})
+    card = replace(card, adapted_from=base.card.name)
     return with_card(quantised(network, task), card)
 
 

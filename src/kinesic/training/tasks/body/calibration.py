@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinesic.body.estimate import LEAST_VISIBILITY
+from kinesic.body.visibility import LEAST_VISIBILITY
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, RIGHT_WITHIN
 from kinesic.models.card import log_odds
 from kinesic.training.engine.calibration import fit_logistic
