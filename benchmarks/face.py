@@ -13,12 +13,11 @@ from kinesic.core.face import EXPRESSION
 from kinesic.core.picture import Picture
 from kinesic.core.rotation import angle_between, from_angle_rows, from_angles
 from kinesic.datasets.faces import FaceLabel, read_faces
-from kinesic.datasets.landmarks import load_landmarks
+from kinesic.datasets.landmarks import load_landmarks, pictures_of
 from kinesic.evaluate.face_score import (
     FaceScore,
     closed_eyes_caught,
     eye_ratio,
-    pictures_of,
     read_found_faces,
 )
 from kinesic.evaluate.head_score import mean_of
@@ -51,7 +50,7 @@ def face_mesh_table(setup, source):
 
 def scores(setup, labels):
     """Ours and Face Mesh's, from the whole pictures of one folder."""
-    table = face_mesh_table(setup, labels[0].path.parent)
+    table = face_mesh_table(setup, labels[0].source.parent)
     theirs = FaceScore.of(labels, read_found_faces(table, pictures_of(labels)))
     return evaluate_faces(labels, face_model=setup.model), theirs
 
@@ -92,7 +91,7 @@ def changed(setup, name, labels, change):
     folder, rng, new = (setup.keep or setup.scratch) / name / "images", np.random.default_rng(0), []
     folder.mkdir(parents=True, exist_ok=True)
     for number, label in enumerate(labels):
-        picture, points = change(rng, read_picture(label.path), label.points)
+        picture, points = change(rng, read_picture(label.source), label.points)
         cv2.imwrite(str(path := folder / f"{number}.png"), picture[..., ::-1])
         new.append(FaceLabel(path, label.group, points))
     return new
@@ -152,7 +151,7 @@ def turning(setup):
     for seed, photograph in enumerate(skins[:TURNED_PEOPLE]):
         rng, skin = (
             np.random.default_rng(seed),
-            Skin(read_picture(photograph.path), photograph.points),
+            Skin(read_picture(photograph.source), photograph.points),
         )
         head = rig.expressing(rig.random_identity(rng), rig.random_expression(rng))
         for yaw, pitch in [(0, 0), *TURNS]:

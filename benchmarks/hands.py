@@ -12,7 +12,8 @@ import kinesic
 from kinesic.core.hand import HANDS
 from kinesic.core.skeleton import JOINTS, NOSE, WRISTS, box_of
 from kinesic.core.warp import sample, transform_points, view_around
-from kinesic.evaluate.hand_score import pictures_of, read_hands, score_hands
+from kinesic.datasets.landmarks import pictures_of
+from kinesic.evaluate.hand_score import read_hands, score_hands
 from kinesic.io.read_table import read_table
 from kinesic.jobs.score_hands import evaluate_hands, load_hands
 from kinesic.synth.photo import streaked

@@ -7,7 +7,8 @@ from measure import show
 
 import kinesic
 from kinesic.datasets.faces import read_faces
-from kinesic.evaluate.face_score import FaceScore, closed_eyes_caught, faces_in, pictures_of
+from kinesic.datasets.landmarks import pictures_of
+from kinesic.evaluate.face_score import FaceScore, closed_eyes_caught, faces_in
 from kinesic.evaluate.head_score import mean_of
 
 SETS = ("w300_val", "aflw2000_val", "cew_val")

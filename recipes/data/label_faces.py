@@ -109,7 +109,7 @@ def overruled(labels: dict[str, FaceLabel], coco: dict) -> list[FaceLabel]:
     for annotation in coco["annotations"]:
         image, points = images[annotation["image_id"]], np.reshape(annotation["keypoints"], (68, 3))
         face = labels.get(str(annotation["id"]), FaceLabel(Path(), "", points[:, :2]))
-        face = face._replace(path=Path(image["file_name"]), group=image["group"])
+        face = face._replace(source=Path(image["file_name"]), group=image["group"])
         if points[:, 2].all():
             face = face._replace(points=points[:, :2])
         if "angles" in annotation:
@@ -120,13 +120,13 @@ def overruled(labels: dict[str, FaceLabel], coco: dict) -> list[FaceLabel]:
         return faces
     # 300W-LP warps one photograph to many turns, so all its views have one expression.
     for face in sorted(faces, key=lambda face: abs(face.angles[0])):
-        frontal.setdefault(face.path.stem.rpartition("_")[0], face.signals)
-    return [face._replace(signals=frontal[face.path.stem.rpartition("_")[0]]) for face in faces]
+        frontal.setdefault(face.source.stem.rpartition("_")[0], face.signals)
+    return [face._replace(signals=frontal[face.source.stem.rpartition("_")[0]]) for face in faces]
 
 
 def with_dark_glasses_marked(folder: Path, face: FaceLabel) -> FaceLabel:
     """The teacher labels eyes that it cannot see. Dark lenses also darken the skin below them."""
-    grey, points = cv2.blur(cv2.imread(str(folder / face.path), 0), (3, 3)), face.points
+    grey, points = cv2.blur(cv2.imread(str(folder / face.source), 0), (3, 3)), face.points
 
     def level(places: np.ndarray) -> np.ndarray:
         columns, rows = places.round().clip(0, np.array(grey.shape[::-1]) - 1).astype(int).T
@@ -154,7 +154,7 @@ def main() -> None:
         own = {str(annotation["id"]): annotation for annotation in coco["annotations"]}
         way = Path(os.path.relpath(arguments.source.resolve(), folder.resolve()))
         faces = overruled(taught(folder, mapping, own), coco)
-        faces = [face._replace(path=way / face.path) for face in faces]
+        faces = [face._replace(source=way / face.source) for face in faces]
         description = f"The labels of {way.name}. What it lacks is model-labelled by Face Mesh."
     else:
         faces = list(taught(folder, mapping, {}).values())

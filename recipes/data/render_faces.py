@@ -34,7 +34,7 @@ def makes_a_skin(face: FaceLabel) -> bool:
 
 
 def skin_of(rng: np.random.Generator, face: FaceLabel) -> Skin:
-    picture = cv2.imread(str(face.path))
+    picture = cv2.imread(str(face.source))
     if rng.random() < 0.5:
         return Skin(picture[..., ::-1].copy(), face.points)
     points = face.points[list(FACE_MIRROR)] * (-1, 1) + (picture.shape[1] - 1, 0)

@@ -5,12 +5,12 @@ from support.faces import write_face_set
 from kinesic import KinesicError
 from kinesic.core.rotation import from_angles, to_angles
 from kinesic.datasets.faces import read_faces
+from kinesic.datasets.landmarks import pictures_of
 from kinesic.evaluate.face_report import face_plot, face_table
 from kinesic.evaluate.face_score import (
     FaceScore,
     FoundFaces,
     closed_eyes_caught,
-    pictures_of,
     read_found_faces,
 )
 
@@ -65,7 +65,9 @@ def test_closed_eyes_are_caught_above_the_open_ones_quantile():
 def test_another_tools_table_may_lack_angles(labels, tmp_path, separator):
     table, angles = tmp_path / "other.csv", ["head_yaw", "head_pitch", "head_roll"]
     rows = [["file", *COLUMNS, *angles]]
-    rows += [[x.path.name, *x.points.ravel(), *to_angles(found(x).rotation[0])] for x in labels[1:]]
+    rows += [
+        [x.source.name, *x.points.ravel(), *to_angles(found(x).rotation[0])] for x in labels[1:]
+    ]
     for width, within in ((None, 75), (-3, 0)):
         table.write_text("\n".join(separator.join(map(str, row[:width])) for row in rows))
         score = FaceScore.of(labels, read_found_faces(table, pictures_of(labels)))

@@ -40,7 +40,7 @@ def photographs(shared):
         )
         if lips < 0.03 * span and 0.8 < right / left < 1.25 and eye_ratio(face.points) > 0.27:
             plain.append(face)
-    return [Skin(read_picture(face.path), face.points) for face in plain[:8]]
+    return [Skin(read_picture(face.source), face.points) for face in plain[:8]]
 
 
 @pytest.fixture(scope="module")

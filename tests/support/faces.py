@@ -65,4 +65,4 @@ def write_face_set(folder, count=8):
         cv2.imwrite(str(folder / (path := Path(f"images/{number}.png"))), picture)
         labels.append(FaceLabel(path, f"{number}", points, angles, expression_of(shape)))
     write_faces(folder, labels, "Drawn faces.")
-    return [label._replace(path=folder / label.path) for label in labels]
+    return [label._replace(source=folder / label.source) for label in labels]

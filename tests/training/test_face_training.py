@@ -73,7 +73,7 @@ def test_a_trained_network_is_exported_and_read(data, tmp_path, monkeypatch):
     monkeypatch.setattr(onnx_file, "MOST_POINTS_LOST", 100)
     onnx_file.export(tmp_path / "run", folder, tmp_path / "face.onnx", examples=8)
     reader = FaceReader(Model.open("face", tmp_path / "face.onnx"))
-    picture = Picture.from_rgb(read_picture(labels[0].path))
+    picture = Picture.from_rgb(read_picture(labels[0].source))
     face = reader.search(picture, framing_of_points(labels[0].points))
     assert face.points.shape == (68, 2)
     assert face.rotation @ face.rotation.T == pytest.approx(np.eye(3), abs=1e-3)

@@ -120,7 +120,8 @@ def _hands(
     models: dict[str, Any],
     progress: "Progress | None",
 ) -> tuple[str, "Figure"]:
-    from kinesic.evaluate.hand_score import hand_table, pictures_of, read_hands, score_hands
+    from kinesic.datasets.landmarks import pictures_of
+    from kinesic.evaluate.hand_score import hand_table, read_hands, score_hands
     from kinesic.evaluate.plots import hand_plot
     from kinesic.jobs.score_hands import are_bare_crops, evaluate_hands, load_hands
 
@@ -138,8 +139,9 @@ def _faces(
     data: Path, predictions: Path | None, models: dict[str, Any], progress: "Progress | None"
 ) -> tuple[str, "Figure"]:
     from kinesic.datasets.faces import read_faces
+    from kinesic.datasets.landmarks import pictures_of
     from kinesic.evaluate.face_report import face_plot, face_table
-    from kinesic.evaluate.face_score import FaceScore, pictures_of, read_found_faces
+    from kinesic.evaluate.face_score import FaceScore, read_found_faces
     from kinesic.jobs.score_faces import evaluate_faces
 
     labels = read_faces(data)

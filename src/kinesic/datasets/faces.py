@@ -21,7 +21,7 @@ _NO_BOX, _ALL_VISIBLE = np.full(4, np.nan), np.ones(POINTS, bool)
 class FaceLabel(NamedTuple):
     """One face in one picture. What is not labelled is NaN."""
 
-    path: Path
+    source: Path
     group: str
     points: np.ndarray
     """(68, 2) in pixels."""
@@ -64,7 +64,7 @@ def write_faces(folder: Path, faces: Sequence[FaceLabel], description: str) -> N
     """Write `folder/keypoints.json`, for faces with all points and paths relative to `folder`."""
     images, annotations = [], []
     for number, face in enumerate(faces, 1):
-        images.append({"id": number, "file_name": face.path.as_posix(), "group": face.group})
+        images.append({"id": number, "file_name": face.source.as_posix(), "group": face.group})
         corner = face.points.min(axis=0)
         numbers = {
             "keypoints": np.column_stack([face.points, np.full(POINTS, 2)]).ravel(),

@@ -1,9 +1,10 @@
 """COCO keypoint files of hands or faces."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -22,6 +23,11 @@ class LabelledLandmarks:
     """(points, 3): x, y and relative depth in pixels, NaN where there is no label."""
     fields: dict[str, Any]
     """The rest of its annotation, such as `side` or `angles`."""
+
+
+class Labelled(Protocol):
+    @property
+    def source(self) -> Path: ...
 
 
 def points_in_set(path: Path) -> int:
@@ -57,6 +63,11 @@ def load_landmarks(path: Path, count: int) -> list[LabelledLandmarks]:
             source = labels.parent / image["file_name"]
             loaded.append(LabelledLandmarks(source, group, points, fields))
     return loaded
+
+
+def pictures_of(labels: Iterable[Labelled]) -> list[Path]:
+    """Each once, in the order of its first label."""
+    return list(dict.fromkeys(label.source for label in labels))
 
 
 def size_of(xy: np.ndarray) -> float:

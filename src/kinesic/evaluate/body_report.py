@@ -33,20 +33,7 @@ def evaluate_bodies(
 def body_table(score: BodyScore) -> str:
     rows = {JOINTS[joint]: [joint] for joint in score.labelled_joints}
     rows |= score.kinds() | {"all": score.labelled_joints}
-    lines = [
-        f"{f'{len(score.errors):,} people':<16}{'within 0.1':>12}{'within 0.2':>12}{'empty':>9}"
-    ]
-    lines += [
-        f"{name:<16}{score.accuracy(0.1, joints):>11.1f}%"
-        f"{score.accuracy(0.2, joints):>11.1f}%{score.empty(joints):>8.1f}%"
-        for name, joints in rows.items()
-    ]
-    if (wrists := score.reliability(WRISTS)).is_measurable:
-        lines.append(
-            f"Wrist confidence: calibration error {wrists.calibration_error:.3f}, "
-            f"AUROC {wrists.auroc:.3f}"
-        )
-    return "\n".join(lines)
+    return score.table("people", rows, {"Wrist confidence": WRISTS})
 
 
 def evaluate_stresses(

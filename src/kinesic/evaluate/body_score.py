@@ -1,7 +1,6 @@
 """Accuracy of body joints against a labelled set."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -16,38 +15,20 @@ from kinesic.core.skeleton import (
     neck_of,
 )
 from kinesic.datasets.labelled import LabelledPicture
-from kinesic.evaluate.confidence import Reliability
+from kinesic.evaluate.point_score import PointScore
 
 Predictions = Sequence[np.ndarray]
 """For each picture, (people, joints, 3) of x, y and confidence, the most prominent first."""
 
 
-@dataclass(frozen=True)
-class BodyScore:
-    errors: np.ndarray
-    """(labelled people, joints) in shoulder widths: infinite if empty, NaN if not labelled."""
-    confidence: np.ndarray
+class BodyScore(PointScore):
+    """In shoulder widths."""
 
-    def reliability(self, joints: Sequence[int]) -> Reliability:
-        errors, confidence = self.errors[:, joints], self.confidence[:, joints]
-        given = np.isfinite(errors) & np.isfinite(confidence)
-        return Reliability(confidence[given], errors[given] <= RIGHT_WITHIN)
+    right_within = RIGHT_WITHIN
 
     @property
     def labelled_joints(self) -> list[int]:
         return np.flatnonzero(~np.isnan(self.errors).all(axis=0)).tolist()
-
-    def accuracy(self, within: float, joints: Sequence[int] | None = None) -> float:
-        """The share of labelled joints that lie within a distance, in percent."""
-        errors = self._of(joints)
-        return 100 * float(np.mean(errors <= within)) if len(errors) else np.nan
-
-    def empty(self, joints: Sequence[int] | None = None) -> float:
-        return 100 * float(np.mean(np.isinf(self._of(joints))))
-
-    def _of(self, joints: Sequence[int] | None) -> np.ndarray:
-        errors = self.errors if joints is None else self.errors[:, joints]
-        return errors[~np.isnan(errors)]
 
     def kinds(self) -> dict[str, list[int]]:
         """Left and right together."""

@@ -11,6 +11,7 @@ import numpy as np
 from kinesic.core.face import EXPRESSION, FACE, FACE_ROTATION
 from kinesic.core.rotation import from_angle_rows
 from kinesic.datasets.faces import POINTS, FaceLabel
+from kinesic.datasets.landmarks import pictures_of
 from kinesic.evaluate.body_predictions import rows_by_picture
 from kinesic.evaluate.head_score import ANGLES, HeadScore
 from kinesic.io.read_table import read_table
@@ -41,10 +42,6 @@ class FoundFaces(NamedTuple):
 _MISSED = FoundFaces(
     np.full((1, POINTS, 2), np.nan), np.full((1, 3, 3), np.nan), np.full(1, np.nan)
 )
-
-
-def pictures_of(labels: Sequence[FaceLabel]) -> list[Path]:
-    return list(dict.fromkeys(label.path for label in labels))
 
 
 def faces_in(tracks: Tracks) -> list[FoundFaces]:
@@ -87,7 +84,7 @@ class FaceScore:
     def of(cls, labels: Sequence[FaceLabel], found: Sequence[FoundFaces]) -> "FaceScore":
         """`found` goes with `pictures_of(labels)`. Each label gets the face at its place."""
         by_picture = dict(zip(pictures_of(labels), found, strict=True))
-        matches = [_match(label, by_picture[label.path]) for label in labels]
+        matches = [_match(label, by_picture[label.source]) for label in labels]
         return cls(labels, FoundFaces(*map(np.concatenate, zip(*matches, strict=True))))
 
     @property

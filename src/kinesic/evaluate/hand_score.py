@@ -1,16 +1,15 @@
 """Scoring hands against a labelled set, in sizes of the hand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from kinesic.core.hand import BASE, CHAINS, FINGERS, HANDS, RIGHT_WITHIN_SIZES, TIPS
 from kinesic.core.picture import Picture
-from kinesic.datasets.landmarks import LabelledLandmarks, size_of
+from kinesic.datasets.landmarks import LabelledLandmarks, pictures_of, size_of
 from kinesic.evaluate.body_predictions import read_predictions
-from kinesic.evaluate.confidence import Reliability
+from kinesic.evaluate.point_score import PointScore
 from kinesic.io.pictures import read_picture
 from kinesic.parts.hands.framing import framing_of_labels
 from kinesic.parts.landmarks import LandmarkReader
@@ -21,26 +20,10 @@ Found = dict[str, np.ndarray]
 _LEAST_PRESENCE = 0.3
 
 
-@dataclass(frozen=True)
-class HandScore:
-    errors: np.ndarray
-    """(hands, 21): infinite for an empty point, and NaN where there is no label."""
-    confidence: np.ndarray
+class HandScore(PointScore):
+    """In hand sizes."""
 
-    def accuracy(self, within: float, points: Sequence[int] | slice = np.s_[:]) -> float:
-        errors = self.errors[:, points]
-        return 100 * float(np.mean(errors[~np.isnan(errors)] <= within))
-
-    def empty(self, points: Sequence[int] | slice = np.s_[:]) -> float:
-        return 100 - self.accuracy(float(np.finfo(np.float32).max), points)
-
-    def reliability(self) -> Reliability:
-        known = np.isfinite(self.errors) & np.isfinite(self.confidence)
-        return Reliability(self.confidence[known], self.errors[known] <= RIGHT_WITHIN_SIZES)
-
-
-def pictures_of(hands: Sequence[LabelledLandmarks]) -> list[Path]:
-    return list(dict.fromkeys(hand.source for hand in hands))
+    right_within = RIGHT_WITHIN_SIZES
 
 
 def hands_in(tracks: Tracks) -> list[Found]:
@@ -96,16 +79,4 @@ def _score(hands: Sequence[LabelledLandmarks], answers: Sequence[np.ndarray]) ->
 def hand_table(score: HandScore) -> str:
     rows = {"base": [BASE], **dict(zip(FINGERS, CHAINS[:, 1:].tolist(), strict=True))}
     rows |= {"tips": TIPS, "all": list(range(21))}
-    lines = [
-        f"{f'{len(score.errors):,} hands':<16}{'within 0.1':>12}{'within 0.2':>12}{'empty':>9}"
-    ]
-    lines += [
-        f"{name:<16}{score.accuracy(0.1, points):>11.1f}%"
-        f"{score.accuracy(0.2, points):>11.1f}%{score.empty(points):>8.1f}%"
-        for name, points in rows.items()
-        if not np.isnan(score.errors[:, points]).all()
-    ]
-    if (reliability := score.reliability()).is_measurable:
-        error, auroc = reliability.calibration_error, reliability.auroc
-        lines.append(f"Confidence: calibration error {error:.3f}, AUROC {auroc:.3f}")
-    return "\n".join(lines)
+    return score.table("hands", rows, {"Confidence": rows["all"]})

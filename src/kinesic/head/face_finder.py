@@ -1,5 +1,8 @@
 """Finding faces in a whole colour or infrared picture. `face_box` says what a box is."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from kinesic.core.brighten import brightened
@@ -20,8 +23,11 @@ _SAME_FACE = 0.55
 
 
 class FaceFinder:
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    def __init__(
+        self, model: Model, least_score_at: Callable[[np.ndarray], Any] = np.zeros_like
+    ) -> None:
+        """`least_score_at` gives what finds of these sides need, before they can swallow others."""
+        self.model, self.least_score_at = model, least_score_at
         self.stride = model.card.preprocessing["stride"]
         self.smallest, self.largest = model.card.preprocessing["face_pixels"]
 
@@ -61,8 +67,8 @@ class FaceFinder:
         peaks = peaks_of(self.model(pixels[None])["map"][0], self.stride, least_score)
         sides = peaks.sizes * np.hypot(*view[:2, 0])
         boxes = np.column_stack([transform_points(view, peaks.xy), sides])
-        large_enough = peaks.sizes > least_pixels
-        return Detections(peaks.scores[large_enough], boxes[large_enough])
+        kept = (peaks.sizes > least_pixels) & (peaks.scores >= self.least_score_at(sides))
+        return Detections(peaks.scores[kept], boxes[kept])
 
 
 def _merged(found: Detections) -> Detections:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from kinesic.datasets.faces import FaceLabel
+from kinesic.datasets.landmarks import pictures_of
 from kinesic.evaluate.body_predictions import track_pictures
-from kinesic.evaluate.face_score import FaceScore, faces_in, pictures_of
+from kinesic.evaluate.face_score import FaceScore, faces_in
 from kinesic.jobs.body_job import BodyJob
 from kinesic.models.model import ModelPath
 from kinesic.parts.face.part import FacePart

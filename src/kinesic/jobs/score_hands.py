@@ -7,7 +7,7 @@ import numpy as np
 
 from kinesic.core.errors import KinesicError
 from kinesic.core.hand import HAND_POINTS
-from kinesic.datasets.landmarks import LabelledLandmarks, load_landmarks, size_of
+from kinesic.datasets.landmarks import LabelledLandmarks, load_landmarks, pictures_of, size_of
 from kinesic.evaluate import hand_score
 from kinesic.evaluate.body_predictions import track_pictures
 from kinesic.io.pictures import read_picture
@@ -51,6 +51,6 @@ def evaluate_hands(
         (part,) = job.open_parts()
         assert isinstance(part, Hands)
         return hand_score.score_crops(hands, part.reader)
-    files = hand_score.pictures_of(hands)
+    files = pictures_of(hands)
     tracks = track_pictures(files, lambda pictures: job.track([pictures], progress))
     return hand_score.score_hands(hands, hand_score.hands_in(tracks))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 
@@ -22,7 +23,6 @@ from kinesic.core.skeleton import (
     WRISTS,
     neck_of,
 )
-from kinesic.core.warp import Size
 from kinesic.head.face_finder import FaceFinder
 from kinesic.io.archive import Packed
 from kinesic.models.model import Model
@@ -31,7 +31,7 @@ from kinesic.results.tracks import Tracks
 from kinesic.sharing.covers import Heads
 from kinesic.tracking.chunks import run_stage
 from kinesic.tracking.cuts import NEIGHBOURS, change_between, may_be_a_cut
-from kinesic.tracking.estimator import Detections, Estimates, evidence
+from kinesic.tracking.estimator import Estimates, evidence
 from kinesic.tracking.options import Options, Progress
 from kinesic.tracking.orientation import upright
 from kinesic.tracking.stage import Stage
@@ -56,29 +56,16 @@ _TRACKS_STEP_SECONDS = 0.05
 _SOURCES = ("clear faces", "all faces", "bodies")
 
 
-class _FacesBySize(FaceFinder):
-    """Drops large, doubtful finds before merging, in which they would swallow small, true ones."""
-
-    def __init__(self, model: Model, size: Size, least_scores: tuple[float, ...]) -> None:
-        super().__init__(model)
-        self.sides, self.least_scores = np.multiply(_FACE_SIDES, min(size)), least_scores
-
-    def _detect(
-        self, pixels: np.ndarray, view: np.ndarray, least_score: float, least_pixels: float
-    ) -> Detections:
-        scores, boxes = super()._detect(pixels, view, least_score, least_pixels)
-        kept = scores >= np.interp(boxes[:, 2], self.sides, self.least_scores)
-        return Detections(scores[kept], boxes[kept])
-
-
 class HeadSearch:
     """Clear faces are looked for in every frame, and all else ten times a second."""
 
     def __init__(self, recording: Recording[Picture]) -> None:
         self.recording = recording
-        model = Model.open("face-finder")
-        self.faces = _FacesBySize(model, recording.size, _STRICT_SCORES)
-        self.doubtful_faces = _FacesBySize(model, recording.size, _LENIENT_SCORES)
+        model, sides = Model.open("face-finder"), np.multiply(_FACE_SIDES, min(recording.size))
+        self.faces, self.doubtful_faces = (
+            FaceFinder(model, partial(np.interp, xp=sides, fp=scores))
+            for scores in (_STRICT_SCORES, _LENIENT_SCORES)
+        )
         self.bodies = upright(recording, BodyEstimator.open())
 
     def run(self, span: Span, threads: int | None, progress: Progress | None) -> list[Heads]:
