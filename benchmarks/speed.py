@@ -1,7 +1,6 @@
 """Everything that a user waits for, each beside its floor or its fastest peer."""
 
 import argparse
-import itertools
 import sys
 from pathlib import Path
 
@@ -61,8 +60,8 @@ def options(setup):
 
 
 def full_hd(setup):
-    """times as long as decoding on all cores, for 30 s at 1080p"""
-    frames = itertools.islice(footage.frames_of(signing(setup)), 900)
+    """times as long as decoding on all cores, for the same minute at 1080p"""
+    frames = footage.frames_of(signing(setup))
     enlarged = (cv2.resize(frame, (1920, 1080)) for frame in frames)
     video = footage.write_clip(setup.scratch / "hd.mp4", enlarged)
     beside("body", body(setup, video), cost_of(sys.executable, "-c", DECODE, video, runs=3))

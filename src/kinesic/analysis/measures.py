@@ -19,6 +19,7 @@ from kinesic.analysis.kinematics import norms
 from kinesic.analysis.motion import Motion
 from kinesic.analysis.nods import nod_events, nod_tiers
 from kinesic.analysis.thresholds import DEFAULTS, Thresholds
+from kinesic.core.memory import release_free_memory
 from kinesic.core.skeleton import NOSE
 from kinesic.io.table import Column
 from kinesic.results.tracks import Tracks
@@ -40,7 +41,10 @@ class Analysis:
 
     @cached_property
     def motion(self) -> Motion:
-        return self._make_motion()
+        release_free_memory()
+        motion = self._make_motion()
+        release_free_memory()
+        return motion
 
     @cached_property
     def hands(self) -> list[Hand]:
@@ -85,6 +89,7 @@ class Analysis:
         if motion_too:
             # The body refers back to its motion, which would keep both until a collection.
             vars(vars(self).pop("motion")).pop("body")
+        release_free_memory()
 
 
 def analyses_of(tracks: Tracks, thresholds: Thresholds = DEFAULTS) -> list[Analysis]:

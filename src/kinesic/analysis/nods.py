@@ -112,7 +112,7 @@ def _turn_of_nose(body: BodyMotion) -> _Turn:
     is_carried = _is_carried(motion, lesser(absolute, absolute - relative))
     velocity[is_carried] = relative[is_carried]
     velocity[is_carried & np.isnan(body.pixels_of(SHOULDERS)[..., 0]).any(axis=1)] = np.nan
-    factor = np.where(is_carried[:, None], [_CARRIED_STROKE_FACTOR] * 2, 1)
+    factor = np.where(is_carried[:, None], np.full(2, _CARRIED_STROKE_FACTOR, np.float32), 1)
     return _Turn(
         _DEGREES_A_WIDTH * velocity, factor, motion.confidence(BODY.name, NOSE), is_exact=False
     )

@@ -29,8 +29,8 @@ def true_frames(
         is_same: Whether each has exactly the values of the frame before.
         step: The usual seconds from one stored frame to the next.
     """
-    starts = np.flatnonzero(~is_same)
-    lengths = np.diff(starts, append=len(time))
+    starts = np.flatnonzero(~is_same).astype(np.int32)
+    lengths = np.diff(starts, append=np.int32(len(time)))
     is_short = lengths * step <= _LONGEST_REPEAT_SECONDS
     if not (lengths[is_short] > 1).any():
         return np.arange(len(time)), time
@@ -42,19 +42,29 @@ def true_frames(
     for run in runs_of(is_single & (period > _LEAST_PERIOD)):
         if run.stop - run.start > 3 and np.ptp(lengths[run]):
             filmed[starts[run]] = _evened(time[starts[run]], step)
-    pieces = np.round(lengths / np.where(usual > 1, period, 1)).clip(1, lengths).astype(int)
+    pieces = np.round(lengths / np.where(usual > 1, period, 1)).clip(1, lengths).astype(np.int32)
     pieces[is_single] = 1
-    pose = np.repeat(np.arange(len(starts)), pieces)
-    age = (np.arange(len(pose)) - (np.cumsum(pieces) - pieces)[pose]) * (lengths / pieces)[pose]
-    kept = starts[pose] + age.round().astype(int)
-    return kept, filmed[kept] + step * (age - age.round())
+    del singles, period, usual  # Hours have a million poses.
+    kept, late = _divided(starts, lengths, pieces)
+    return kept, filmed[kept] + step * late
+
+
+def _divided(
+    starts: np.ndarray, lengths: np.ndarray, pieces: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each pose's even pieces begin: the nearest frame, and by how many steps it is early."""
+    age = np.arange(pieces.sum(), dtype=float)
+    age -= np.repeat(np.cumsum(pieces, dtype=np.int32) - pieces, pieces)
+    age *= np.repeat(lengths / pieces, pieces)
+    whole_steps = age.round().astype(np.int32)
+    return np.repeat(starts, pieces) + whole_steps, age - whole_steps
 
 
 def _usual_lengths(lengths: np.ndarray, is_short: np.ndarray) -> np.ndarray:
     """For each pose, the median length of the short ones before it or after it, if that is less."""
     windows = sliding_window_view(np.pad(lengths[is_short], _NEIGHBOURS, "reflect"), _NEIGHBOURS)
     medians = np.sort(windows)[:, _NEIGHBOURS // 2]
-    before = np.cumsum(is_short) - is_short
+    before = np.cumsum(is_short, dtype=np.int32) - is_short
     return np.minimum(medians[before], medians[before + is_short + _NEIGHBOURS])
 
 

@@ -1,10 +1,16 @@
 """Processing long arrays a few thousand rows at a time, so that temporaries stay small."""
 
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 
 _ROWS, _CELLS = 4096, 1 << 19
+_AHEAD = 2
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def blocks(count: int, rows: int = _ROWS) -> Iterator[slice]:
@@ -23,6 +29,17 @@ def by_blocks(work: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarra
     for rows in blocks(len(result)):
         result[rows] = work(*(array[rows] for array in arrays))
     return result
+
+
+def worked_ahead(work: Callable[[_Item], _Result], items: Iterable[_Item]) -> Iterator[_Result]:
+    """Like `map`, on two threads that keep just ahead of the caller."""
+    with ThreadPoolExecutor(_AHEAD) as pool:
+        begun: deque[Future[_Result]] = deque()
+        for item in items:
+            begun.append(pool.submit(work, item))
+            if len(begun) > _AHEAD:
+                yield begun.popleft().result()
+        yield from (future.result() for future in begun)
 
 
 class GrowingArray:

@@ -12,7 +12,7 @@ import numpy as np
 from kinesic.core.errors import KinesicError
 from kinesic.models.card import CARD_KEY, ModelCard
 from kinesic.models.runner import Outputs, Runner
-from kinesic.models.runtime import OnnxRunner
+from kinesic.models.runtime import OnnxRunner, onnx_runtime
 
 WEIGHTS = Path(__file__).parent / "weights"
 ModelPath = str | os.PathLike[str] | None
@@ -37,6 +37,7 @@ class Model:
     """A network and its card. Calling it runs the network, by default in ONNX Runtime."""
 
     def __init__(self, graph: bytes) -> None:
+        onnx_runtime()  # A broken installation must not pass for a broken model.
         try:
             runner = OnnxRunner(graph)
         except Exception as error:  # ONNX Runtime's errors share no other base.

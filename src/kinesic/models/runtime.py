@@ -2,23 +2,31 @@
 
 import functools
 import os
+from types import ModuleType
 from typing import Any
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
 import numpy as np
-import onnxruntime
 
 from kinesic.models.runner import INPUT_NAME, Outputs
 
-# For a program that imported it before us, when the variable comes too late.
-onnxruntime.disable_telemetry_events()
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+
+@functools.cache
+def onnx_runtime() -> ModuleType:
+    """Imported when the first model opens, which saved tracks never need."""
+    import onnxruntime
+
+    # For a program that imported it before us, when the variable comes too late.
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
 
 
 class OnnxRunner:
     """Uses one thread a call: chunks run side by side instead, which keeps results the same."""
 
     def __init__(self, graph: bytes) -> None:
+        onnxruntime = onnx_runtime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from kinesic.core.blocks import GrowingArray, blocks
+from kinesic.core.blocks import GrowingArray, blocks, worked_ahead
 from kinesic.core.channels import Channel, Points, Position, Signals
 from kinesic.core.errors import KinesicError
 from kinesic.core.series import GrowingSeries, Series
-from kinesic.io.read_table import read_table_blocks
+from kinesic.io.read_table import Table, read_table_blocks
 from kinesic.io.table import Column, file_of_cell, write_table_blocks
 from kinesic.results.formats.hints import ReadHints
 from kinesic.results.metadata import Metadata
@@ -106,12 +106,15 @@ def _column_blocks_in(path: Path, channels: Sequence[Channel]) -> Iterator[Colum
     headings = ["frame", "time", "person", *(name for group in groups for name in group.values)]
     flags = (name for group in groups for name in (group.confidence, group.filled))
     numbers = {*headings, *flags, "shot", *_STATED}
-    for table in read_table_blocks(path, headings):
+
+    def parsed(table: Table) -> Columns:
         names = [name for name in table.names if name in numbers]
         columns = dict(zip(names, table.columns(names), strict=True))
         if "file" in table.names:
             columns["file"] = np.array(list(map(file_of_cell, table.texts("file"))), object)
-        yield columns
+        return columns
+
+    return worked_ahead(parsed, read_table_blocks(path, headings))
 
 
 def from_column_blocks(

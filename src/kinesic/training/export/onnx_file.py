@@ -18,7 +18,7 @@ from kinesic.io.atomic import atomic_output, check_output
 from kinesic.models.card import CARD_KEY, ModelCard
 from kinesic.models.model import Model
 from kinesic.models.runner import INPUT_NAME
-from kinesic.models.runtime import onnxruntime
+from kinesic.models.runtime import onnx_runtime
 from kinesic.training.engine.checkpoint import Checkpoint
 from kinesic.training.engine.loop import predictions
 from kinesic.training.engine.task import Network, Task
@@ -30,6 +30,8 @@ MOST_POINTS_LOST = 2.0
 OPSET = 17
 _CALIBRATION_BATCHES = 16
 _QUANTISED = ("Conv", "Add", "Relu", "Resize", "MaxPool")
+
+onnx_runtime().set_default_logger_severity(3)
 
 
 class _Predicting(nn.Module):
@@ -132,7 +134,6 @@ def quantised(network: Network, task: Task) -> onnx.ModelProto:
         def get_next(self) -> dict[str, np.ndarray] | None:
             return next(({INPUT_NAME: pixels} for pixels in self.remaining), None)
 
-    onnxruntime.set_default_logger_severity(3)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(), redirect_stdout(None):
         warnings.simplefilter("ignore")
         exact, rounded = Path(folder, "float.onnx"), Path(folder, "int8.onnx")
