@@ -23,6 +23,7 @@ _SHIFT_SIZES, _SCALE_RATIO, _TURN_RADIANS = 0.3, 1.4, 0.9
 """Each of these is a misfit of 1."""
 LEAST_PRESENCE_TO_CROP_AGAIN = 0.05
 _MOST_CROPS = 3
+_SIDE_TURN_RADIANS, _AGREEMENT_SIZES = 0.25, 0.15
 
 
 class Framing(NamedTuple):
@@ -134,6 +135,16 @@ class LandmarkReader:
             for index, better in zip(off, again, strict=True):
                 found[index] = better
         return found
+
+    def averaged(self, image: Picture, found: Landmarks) -> Landmarks:
+        """With the mean of its points and those in two more crops, turned to either side."""
+        ideal = found.ideal
+        turned = [ideal._replace(angle=ideal.angle + way * _SIDE_TURN_RADIANS) for way in (-1, 1)]
+        points = np.array([own.points for own in (found, *self.read(image, turned))])
+        # A crop that takes one finger for another must not drag the mean.
+        apart = np.linalg.norm(points - np.median(points, axis=0), axis=-1, keepdims=True)
+        weights = 1 / (1 + (apart / (_AGREEMENT_SIZES * ideal.size)) ** 2)
+        return found._replace(points=(weights * points).sum(axis=0) / weights.sum(axis=0))
 
     def read(
         self, image: Picture, framings: Sequence[Framing], earlier: Sequence[Landmarks] = ()

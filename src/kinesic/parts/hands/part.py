@@ -22,10 +22,11 @@ from kinesic.parts.part import Body, Memory, Part
 
 _LEAST_CROP_WIDTHS = 0.4
 """Of a hand that points at the camera, the points lie far inside its outline."""
-_MOST_MISFIT, _MOST_FIRST_MISFIT = 0.8, 0.5
+_MOST_MISFIT, _MOST_FIRST_MISFIT = 0.8, 0.25
 _FRAMES_BETWEEN_CHECKS = 3
-_FRAMES_BETWEEN_SEARCHES = 40
-"""Of all around the body, for a hand that is not clearly at its wrist."""
+_FRAMES_BETWEEN_SEARCHES, _SEARCH_PARTS = 8, 5
+"""For a hand that is not clearly at its wrist. After the first frame, each search covers one part
+of the places around the body, so that no live frame is late."""
 _HEAD_WIDTHS = 0.7
 """Hair passes for a hand too easily, so one by the head needs the body's wrist."""
 _SEARCHES_REFINED, _LEAST_PRESENCE_TO_REFINE = 3, 0.4
@@ -83,18 +84,21 @@ class Hands(Part):
             best = best_pair(candidates)
         lost = [arm for arm in arms if not is_settled(best.get(arm.side))]
         if lost and last.count % _FRAMES_BETWEEN_SEARCHES == 0:
-            seen = self._search(image, body)
+            seen = self._search(image, body, last.count // _FRAMES_BETWEEN_SEARCHES)
             look([(arm, own._replace(flip=arm.flip)) for arm in lost for own in seen])
             best = best_pair(candidates)
 
         hands = {side: candidate.hand for side, candidate in best.items()}
         wrists = {arm.side: arm.wrist for arm in arms}
         memory["last"] = _LastFrame(hands, wrists, answers, last.count + 1)
+        if not last.count:  # A still has no neighbours to be smoothed with.
+            hands = {side: self.reader.averaged(image, hand) for side, hand in hands.items()}
         return [self._series(side, hand, image) for side, hand in hands.items()]
 
-    def _search(self, image: Picture, body: Body) -> list[Framing]:
+    def _search(self, image: Picture, body: Body, turn: int) -> list[Framing]:
         """The likeliest places of a hand anywhere around the body, which may be wrong about it."""
         grid = [own for own in grid_over(body) if inside(np.array(own[:2]), image.size)]
+        grid = grid[turn % _SEARCH_PARTS :: _SEARCH_PARTS] if turn else grid
         places: list[Framing] = []
         for hand in sorted(self.reader.read(image, grid), key=lambda hand: -hand.presence):
             is_new = all(math.dist(hand.fitted[:2], own[:2]) > own.size / 2 for own in places)
