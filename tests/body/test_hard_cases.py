@@ -49,7 +49,7 @@ def test_clasped_hands_are_no_second_person(cases):
     assert is_found(tracks).all()
 
 
-@pytest.mark.parametrize("model", [still_wrong("default", "a fifth of the frames"), "accurate"])
+@pytest.mark.parametrize("model", ["default", "accurate"])
 def test_a_wrist_is_not_put_in_the_hair(cases, model):
     tracks = kinesic.track_body(cases / "hair.mp4", model=model)
     assert tracks.people.tolist() == [0]
@@ -64,16 +64,14 @@ def test_a_driver_is_found_at_night_with_no_shoulders_on_his_face(cases):
     assert not (np.linalg.norm(xy[:, SHOULDERS] - xy[:, [NOSE]], axis=-1) < face_radius).any()
 
 
-@pytest.mark.xfail(reason="the shipped weights lose the woman in two thirds of the frames")
+@pytest.mark.xfail(reason="the shipped weights miss the woman in the first eight frames")
 def test_people_in_profile_and_from_behind_are_found(cases):
     tracks = kinesic.track_body(cases / "profile.mp4")
     assert tracks.people.tolist() == [0, 1]
     assert is_found(tracks).all()
 
 
-@pytest.mark.parametrize(
-    "number", [0, 1, still_wrong(2, "the right wrist"), still_wrong(3, "the left wrist"), 4, 5]
-)
+@pytest.mark.parametrize("number", [0, 1, 2, still_wrong(3, "the left wrist"), 4, 5])
 def test_outstretched_arms_keep_their_wrists(cases, number):
     with open(cases / "arms_out/labels.csv", newline="") as file:
         row = list(csv.DictReader(file))[number]

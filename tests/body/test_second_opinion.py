@@ -36,10 +36,10 @@ def pose(wrist=(150, 200), confidence=0.95, visible=1.0):
         (pose(), 0.05),
         (pose(confidence=0.4), 0.6),
         (pose(confidence=0.55, visible=0.6), 0.55),
-        (pose(confidence=0.01, visible=0.01), 0.05),
+        (pose(confidence=0.2, visible=0.2), 0.05),
         (pose((150, 295), confidence=0.55, visible=0.6), 0.05),
     ],
-    ids=["sure", "unsure where", "unsure whether", "surely hidden", "resting at the edge"],
+    ids=["sure", "unsure where", "unsure whether", "most likely hidden", "resting at the edge"],
 )
 def test_doubt(first, doubt):
     assert doubt_of(first, SIZE) == pytest.approx([doubt])

@@ -110,7 +110,7 @@ READERS = {
     "rig.json": (text(json.dumps([np.eye(4).tolist()])), lambda path: extrinsics_from(path, 1)),
     "keypoints.json": (lambda path: write_coco(path.parent, 1), load_body_set),
     "YouTube_Pose_dataset.mat": (lambda path: write_youtube_pose(path.parent), load_body_set),
-    "recipe.toml": (copy(Path(__file__).parents[2] / "recipes/head-pose.toml"), Recipe.read),
+    "recipe.toml": (copy(Path(__file__).parents[2] / "recipes/head-pose-first.toml"), Recipe.read),
     "a.onnx": (copy(WEIGHTS / "body-finder.onnx"), lambda path: Model.open("body-finder", path)),
     "a.safetensors": (copy(WEIGHTS / "body-finder.safetensors"), Checkpoint.read),
 }

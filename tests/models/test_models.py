@@ -59,7 +59,7 @@ def test_export_has_telemetry_off():
 
 @pytest.mark.parametrize("task", TASKS)
 def test_shipped_models_come_from_the_committed_recipes(task):
-    last_stage = f"{task}-last" if task in ("body-pose", "hands", "face") else task
+    last_stage = f"{task}-last" if task in ("body-pose", "hands", "face", "head-pose") else task
     recipe, card = Recipe.read(RECIPES / f"{last_stage}.toml"), Model.open(task).card
     trainable = Checkpoint.read(WEIGHTS / f"{task}.safetensors")
     assert (trainable.recipe, trainable.step) == (recipe, recipe.schedule.steps)
@@ -73,6 +73,15 @@ def test_the_large_hand_network_comes_from_its_committed_recipe():
     trainable = Checkpoint.read(WEIGHTS / "hands-accurate.safetensors")
     assert (trainable.recipe, trainable.step) == (recipe, recipe.schedule.steps)
     assert Model.open("hands", "accurate").card.name == recipe.name
+
+
+def test_the_large_body_network_names_the_data_of_its_committed_recipe():
+    recipe, card = (
+        Recipe.read(RECIPES / "body-accurate.toml"),
+        Model.open("body-pose", "accurate").card,
+    )
+    assert (card.name, card.preprocessing["span"]) == (recipe.name, recipe.span)
+    assert card.training_data == [{"credit": s.credit, "terms": s.terms} for s in recipe.data]
 
 
 def test_a_wrong_file_is_no_model(tmp_path):

@@ -38,7 +38,7 @@ class BodyEstimator(Estimator[Picture]):
         least_score=0.2,
         company_score_margin=0.1,
         least_presence=0.2,
-        least_evidence=6.0,
+        least_evidence=5.0,
         company_evidence_margin=0.5,
         trial_evidence_margin=2.5,
         least_evidence_to_stay=-1.0,

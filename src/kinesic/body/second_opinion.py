@@ -21,7 +21,7 @@ class _Policy:
     """Of the second opinion, against one for both."""
 
 
-_POLICIES = {"body-pose": _Policy(0.2, 0.75), "body-accurate": _Policy(0.0, 0.5)}
+_POLICIES = {"body-pose": _Policy(0.12, 0.75), "body-accurate": _Policy(0.0, 0.5)}
 """By the first network's name. Users' own recipes may be for other footage, and run alone."""
 
 

@@ -9,6 +9,7 @@ from kinesic.core.warp import Size, inside
 LEAST_VISIBILITY = 0.5
 _LEAST_WRIST_VISIBILITY, _LEAST_AT_THE_EDGE, _EDGE_WIDTHS = 0.75, 0.9, 0.2
 _ONE_HAND_WIDTHS = 0.1
+_LEAST_CONFIDENCE_IF_EMPTY = 0.3
 
 
 def seen_joints(poses: Poses, size: Size) -> np.ndarray:
@@ -24,10 +25,11 @@ def doubt_of(poses: Poses, size: Size) -> np.ndarray:
     """For each row, the higher of its wrists' chances of being wrong, or wrongly left empty.
 
     An empty wrist at the edge does not count: hands rest there for minutes, and no network can
-    tell more of them.
+    tell more of them. Nor does one that is too unlikely for a second network to bring it back.
     """
     seen, confidence = seen_joints(poses, size)[:, WRISTS], poses.confidence[:, WRISTS]
-    return np.where(seen, 1 - confidence, confidence * ~_at_the_edge(poses, size)).max(axis=1)
+    may_be_missed = (confidence > _LEAST_CONFIDENCE_IF_EMPTY) & ~_at_the_edge(poses, size)
+    return np.where(seen, 1 - confidence, confidence * may_be_missed).max(axis=1)
 
 
 def _at_the_edge(poses: Poses, size: Size) -> np.ndarray:

@@ -32,6 +32,8 @@ class SceneProbabilities:
     room: float = 0.8
     turned_away: float = 0.0
     """A yaw beyond the limit, up to showing the back of the head."""
+    arm: float = 0.0
+    """Somebody's arm, that passes before the head in any direction."""
 
 
 def random_angles(rng: Generator) -> np.ndarray:
@@ -99,6 +101,20 @@ def _add_person(
         heading = rng.uniform(-0.6, np.pi + 0.6)
         aside = rng.uniform(75, 190) * np.array([np.cos(heading), 1.2 * np.sin(heading), 0])
         add_hand(rng, scene, centre * (1 - nearer / centre[2]) + aside)
+    if chance.arm and rng.random() < chance.arm:
+        _add_arm(rng, scene, centre)
+
+
+def _add_arm(rng: Generator, scene: Scene, head: np.ndarray) -> None:
+    nearer = rng.uniform(70, 0.55 * head[2]) if rng.random() < 0.5 else rng.uniform(70, 160)
+    heading, radius = rng.uniform(0, 2 * np.pi), rng.uniform(26, 55)
+    along = np.array([np.cos(heading), np.sin(heading), rng.normal(0, 0.15)])
+    closeness = 1 - nearer / head[2]
+    aside = np.array([-along[1], along[0], 0]) * (radius + rng.uniform(-25, 85) * closeness)
+    middle = head * closeness + aside
+    scene.add_rod(
+        Material.CLOTH, middle - 300 * along, middle + rng.uniform(0, 250) * along, radius
+    )
 
 
 def _add_distractor(rng: Generator, scene: Scene, centre: np.ndarray) -> None:

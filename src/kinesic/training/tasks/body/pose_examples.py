@@ -88,7 +88,7 @@ class BodyExamples:
         if rng.random() < 0.15:
             self._add_patch(rng, pixels, example)
         pixels = photo.degraded(rng, photo.recoloured(rng, pixels))
-        if rng.random() < 0.2:
+        if rng.random() < 0.27:
             _cut_off(rng, in_frame, example)
         example["mask"] &= in_frame
         return example, cv2.copyTo(pixels, in_frame)
@@ -216,7 +216,7 @@ def _covering_height(rng: np.random.Generator, example: Example) -> float:
     xy, width = example["xy"], float(example["width"])
     neck, wrist = neck_of(xy)[1], xy[rng.choice(WRISTS), 1]
     if rng.random() < 0.7 and wrist > neck + 0.5 * width:
-        return wrist - width * rng.uniform(-0.2, 0.45)
+        return wrist - width * rng.triangular(-0.3, 0, 0.5)
     return neck + width * rng.uniform(0.25, 1.7)
 
 

@@ -18,7 +18,7 @@ from kinesic.training.tasks.head.scenes import HeadScenes, Render, facing_angle,
 FOCAL = 150.0
 """Every frame is scaled to this focal length, so that a head's size follows from its depth."""
 _PROBABILITIES = SceneProbabilities(
-    nobody=0.22, other_people=0.35, hand=0.35, headrest=0.35, turned_away=0.04
+    nobody=0.18, other_people=0.4, hand=0.7, headrest=0.55, turned_away=0.03, arm=0.15
 )
 _MAX_FACING_DEGREES, _MAX_SHIFT_PIXELS = 110, 6
 

@@ -21,7 +21,7 @@ from kinesic.training.networks.layers import convolution, normalised, stage
 from kinesic.training.tasks.head.scenes import HeadScenes, Render, facing_angle, keep_only_head
 
 _PROBABILITIES = SceneProbabilities(
-    nobody=0.09, other_people=0, hand=0.2, headrest=0.25, room=0.15, turned_away=0.07
+    nobody=0.08, other_people=0, hand=0.55, headrest=0.45, room=0.15, turned_away=0.05, arm=0.12
 )
 _CAMERA = Camera(570, 570, 319.5, 239.5, size=(640, 480))
 _WINDOW_MM = 340.0
@@ -151,8 +151,8 @@ class HeadPoseTask(Task):
 
 def _render_window(rng: np.random.Generator, model: HeadModel) -> Render:
     """Render only the part of a frame around one head, centred on it."""
-    z = np.exp(np.clip(rng.normal(np.log(950), 0.42), np.log(380), np.log(2600)))
-    position = np.append(rng.normal(0, (0.16, 0.12)), 1) * z
+    z = np.exp(np.clip(rng.normal(np.log(1000), 0.5), np.log(380), np.log(2600)))
+    position = np.append(rng.normal(0, (0.22, 0.16)), 1) * z
     # The crop is no finer than this, so more pixels would be wasted.
     side = int(min(rng.uniform(330, 640) * _WINDOW_MM / z, 128))
     focal = side * z / _WINDOW_MM

@@ -72,7 +72,10 @@ def keep_only_head(
     rng: np.random.Generator, depth: np.ndarray, camera: Camera, head: np.ndarray
 ) -> None:
     """Erase `depth` in place outside a box around the point `head`, as many published sets do."""
-    margins = rng.uniform((80, 115, 80, 85), (190, 230, 190, 240)) * camera.fx / head[2]
+    margins = rng.uniform((80, 115, 80, 85), (190, 230, 190, 240))
+    if rng.random() < 0.3:  # As at the frame's edge.
+        margins = np.where(np.arange(4) == rng.integers(4), rng.uniform(60, 120), 1e4)
+    margins *= camera.fx / head[2]
     centre = camera.project(head)
     left, top = (centre - margins[:2]).clip(0).astype(int)
     right, bottom = (centre + margins[2:]).clip(0).astype(int)
