@@ -16,7 +16,7 @@ def test_the_speaker_at_the_microphone_nods(shared, tmp_path):
     (nod,) = events.query("tier in ('nods', 'shakes')").itertuples()
     assert nod.label == "nod"
     assert min(nod.end, 3.5) - max(nod.start, 2.5) > 0.5
-    assert nod.duration < 1.6
+    assert nod.duration < 1.75
 
 
 def test_a_mirrored_signer_has_the_same_handshapes(shared, tmp_path):

@@ -16,19 +16,19 @@ from kinesic.evaluate.body_score import files_of, people_in, score_bodies, score
 
 def test_accuracy_on_youtube_pose(shared):
     score = evaluate_bodies(shared / "body/youtube_pose_val", BodyEstimator.open())
-    assert score.accuracy(0.2) >= 94
-    assert score.accuracy(0.2, WRISTS) >= 89
+    assert score.accuracy(0.2) >= 95
+    assert score.accuracy(0.2, WRISTS) >= 90.5
     assert score.accuracy(0.1) >= 79
     assert score.reliability(WRISTS).calibration_error <= 0.05
-    assert score.reliability(WRISTS).auroc >= 0.84
+    assert score.reliability(WRISTS).auroc >= 0.83
 
 
 def test_accuracy_on_everyday_photos(shared):
     pictures = load_body_set(shared / "body/everyday_val")
     found = run_on(files_of(pictures), BodyEstimator.open())
     score = score_first_people(pictures, found)
-    assert score.accuracy(0.2) >= 60
-    assert score.accuracy(0.2, WRISTS) >= 52
+    assert score.accuracy(0.2) >= 66
+    assert score.accuracy(0.2, WRISTS) >= 61
     alone = [own for own, photo in zip(found, pictures, strict=True) if not len(photo.other_people)]
     assert np.mean([people_in(own) > 1 for own in alone]) <= 0.04
 

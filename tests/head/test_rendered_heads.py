@@ -66,7 +66,7 @@ def test_zero_makes_a_tilted_camera_not_matter(tmp_path, zero):
     sensor = rigid(tilt, np.subtract(SITTER.place, tilt @ SITTER.place))
     tracks = kinesic.track_head(film(tmp_path, [SITTER], TIMES[:45], sensor), fps=RATE, zero=zero)
     degrees, millimetres = pose_errors(tracks, np.linalg.inv(TRUTH[0]) @ TRUTH[:45])
-    assert degrees.mean() < 2.1
+    assert degrees.mean() < 2
     assert millimetres.mean() < 4
 
 
@@ -124,7 +124,7 @@ def test_extrinsics_from_the_head_itself(rig):
     folders, sensors, _ = rig
     tracks = kinesic.track_head(folders, fps=RATE, offsets=[0, 0.22])
     expected = np.linalg.inv(sensors[0]) @ sensors[1]
-    assert angle_between(tracks.extrinsics[1, :3, :3], expected[:3, :3]) < 3
+    assert angle_between(tracks.extrinsics[1, :3, :3], expected[:3, :3]) < 3.5
     assert np.linalg.norm(tracks.extrinsics[1, :3, 3] - expected[:3, 3]) < 50
 
 

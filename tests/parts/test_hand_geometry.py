@@ -33,9 +33,11 @@ def found_at(x, y, presence=0.999, is_right=0.99, points=OPEN):
     return Landmarks(points, presence, outputs, framing, framing, np.zeros(0))
 
 
-def arm(side="right", wrist=(300, 200)):
+def arm(side="right", wrist=(300, 200), nose=(350, 90)):
     shoulder, elbow = np.array([300.0, 150]), np.array([300.0, 260])
-    return Arm(side, shoulder, elbow, np.array(wrist, float), 0.99, WIDTH, side == "left")
+    return Arm(
+        side, shoulder, elbow, np.array(wrist, float), 0.99, np.array(nose), WIDTH, side == "left"
+    )
 
 
 @given(st.floats(-math.pi, math.pi), st.floats(0.2, 9), st.booleans())
@@ -73,6 +75,17 @@ def test_a_hand_is_expected_beyond_its_wrist_or_at_it_without_an_elbow():
 )
 def test_a_hand_needs_more_evidence_the_less_the_body_speaks_for_it(hand, wrist, is_taken):
     assert (candidate_of(hand, arm(wrist=wrist), SIZE, followed=False) is not None) == is_taken
+
+
+@pytest.mark.parametrize(
+    ("presence", "followed", "is_taken"),
+    [(0.2, False, False), (0.2, True, True), (0.99, False, True)],
+)
+def test_a_new_hand_on_the_face_must_look_much_like_one(presence, followed, is_taken):
+    hand = found_at(300, 200, presence, is_right=0.1)
+    assert candidate_of(hand, arm(), SIZE, followed) is not None
+    on_face = arm(nose=hand.fitted[:2])
+    assert (candidate_of(hand, on_face, SIZE, followed) is not None) == is_taken
 
 
 def test_a_followed_find_gives_way_to_a_hand_at_a_sure_wrist():

@@ -78,7 +78,8 @@ def test_a_manifest_opens_and_its_settings_still_match(tmp_path):
     stored = manifest.entries["talk.mp4"].settings
     may_change = {key: stored[key] for key in ("kinesic", "model", "finder", "format")}
     settings = BodyJob(()).settings()
-    assert settings.pop("verifier"), "one of the models, which may all change"
+    for role in ("verifier", "large model"):
+        assert settings.pop(role), "one of the models, which may all change"
     assert settings | may_change == stored
 
 

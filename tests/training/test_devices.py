@@ -47,7 +47,7 @@ def assert_runs_as_in_onnx_runtime(graph, pixels, tolerance):
     assert list(found) == list(expected)
     for name, values in expected.items():
         assert found[name].shape == values.shape == shapes[name].shape
-        assert np.median(np.abs(found[name] - values)) <= tolerance * np.abs(values).max(), name
+        assert np.median(np.abs(found[name] - values)) <= tolerance * np.abs(values).max(initial=1)
 
 
 @pytest.mark.slow
@@ -102,7 +102,7 @@ def test_a_device_tracks_as_the_processor_does(clip, tmp_path, device):
 def test_a_device_finds_the_same_hands_and_face(shared, device):
     int8, exact = (
         kinesic.track_body(
-            shared / "video/val/one_minute.mp4", start=8, end=8.5, device=d, hands=True, face=True
+            shared / "video/val/green_screen.mp4", start=1, end=1.5, device=d, hands=True, face=True
         )
         for d in ("cpu", device)
     )

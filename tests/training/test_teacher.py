@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -110,7 +111,10 @@ def test_a_teacher_changes_what_is_learnt(tmp_path):
     assert not np.allclose(*found)
 
 
-def test_workers_make_the_same_batches(tmp_path):
+def test_workers_make_the_same_batches(tmp_path, request):
+    # A worker has one thread, and the teacher's sums round differently on more.
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(1)
     for workers in (0, 2):
         plan = recipe(6, teacher=str(SHIPPED))
         list(train(plan, tmp_path, tmp_path / str(workers), workers=workers, check_examples=0))

@@ -79,7 +79,7 @@ def test_the_trainer_and_the_tracker_make_the_same_input(clip, data, video):
     with VideoFile(clip) as recording:
         wrapped = in_context(recording, estimator.video, False)
         image = [f.image for c in wrapped.chunks(Span()) for f in wrapped.frames(c, [])][frame]
-    tracked = estimator._input(
+    tracked = estimator.reader._input(
         image, np.array([[step, 0, corner[0]], [0, step, corner[1]], [0, 0, 1]])
     )
     assert np.abs(tracked.astype(int) - taught["pixels"]).mean() < 2.5

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinesic.core.skeleton import ELBOWS, SHOULDERS, WRISTS, box_of
+from kinesic.core.skeleton import ELBOWS, NOSE, SHOULDERS, WRISTS, box_of
 from kinesic.parts.hands.framing import framing_at_wrist
 from kinesic.parts.landmarks import Framing
 from kinesic.parts.part import Body
@@ -24,6 +24,7 @@ class Arm(NamedTuple):
     elbow: np.ndarray
     wrist: np.ndarray
     wrist_confidence: float
+    nose: np.ndarray
     width: float
     """Of the shoulders."""
     flip: bool
@@ -65,6 +66,7 @@ def arms_of(body: Body, mirrored: bool) -> list[Arm]:
             elbow=xy[elbow],
             wrist=xy[wrist],
             wrist_confidence=float(body.confidence[wrist]),
+            nose=xy[NOSE],
             width=body.width,
             flip=(side == "left") != mirrored,
         )

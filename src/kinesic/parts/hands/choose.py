@@ -20,6 +20,8 @@ _USUAL_WRIST_LOG_ODDS, _MOST_WRIST_LOG_ODDS = 2.5, 5.0
 _FOLLOWED_ELSEWHERE_EVIDENCE, _FOUND_ELSEWHERE_EVIDENCE = -3.0, -11.5
 """Away from the body's wrist, or without one. A search also turns up ears and elbows."""
 _POINTS_WEIGHT, _USUAL_POINTS_LOG_ODDS, _MOST_POINTS_LOG_ODDS = 1.5, 1.0, 4.0
+_ON_FACE_WIDTHS, _NEW_ON_FACE_EVIDENCE = 0.3, -4.0
+"""A face in profile between dark hair and a dark collar looks like a flat hand."""
 _AT_WRIST_WIDTHS = 0.35
 _SETTLED_EVIDENCE = 4.0
 _SURE_CONFIDENCE = 0.9
@@ -63,6 +65,8 @@ def candidate_of(hand: Landmarks, arm: Arm, size: Size, followed: bool) -> Candi
         + elsewhere
         + nearness * (of_wrist - _USUAL_WRIST_LOG_ODDS - elsewhere)
     )
+    if not followed and math.dist(hand.fitted[:2], arm.nose) < _ON_FACE_WIDTHS * arm.width:
+        evidence += _NEW_ON_FACE_EVIDENCE
     return Candidate(hand, evidence, confidence, is_off_wrist) if evidence > 0 else None
 
 
