@@ -221,7 +221,7 @@ def speed(setup):
             "--model",
             model,
             "-o",
-            setup.scratch / "a.csv",
+            setup.scratch / "heads.csv",
             "--overwrite",
             runs=5,
         )

@@ -81,6 +81,6 @@ def files(setup):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", default=".peer/bin/python", help="a Python that has MediaPipe")
-    parser.set_defaults(minutes=30, formats=formats.SUFFIXES, parts=(0, 1), seconds=20)
+    parser.set_defaults(minutes=30, formats=formats.SUFFIXES, parts=(0, 1), seconds=8)
     of_others = [pictures.overlay, study.ten_hours, use.viewer, use.live]
     run(parser, [peers, options, full_hd, depth, files, *of_others])

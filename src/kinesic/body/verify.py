@@ -51,7 +51,7 @@ class Verifier:
 def _distinct(odds: np.ndarray, boxes: np.ndarray) -> np.ndarray:
     """Which candidates have no surer one in their place."""
     same = box_change(boxes[:, None], boxes) < _SAME_CANDIDATE
-    return ~(same & (odds[:, None] < odds)).any(axis=1)
+    return np.logical_not((same & (odds[:, None] < odds)).any(axis=1))
 
 
 def _lie_on_heads(boxes: np.ndarray, people: np.ndarray, angle: float) -> np.ndarray:

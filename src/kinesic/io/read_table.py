@@ -150,14 +150,17 @@ def _parse_in_arrow(text: str, separator: str, count: int) -> np.ndarray:
     from pyarrow import csv as arrow_csv
 
     names, data = list(map(str, range(count))), text.encode()
+    # Its own pool keeps what each thread has freed.
+    pool = pyarrow.system_memory_pool()
     table = arrow_csv.read_csv(
         pyarrow.py_buffer(data),
         arrow_csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
         arrow_csv.ParseOptions(delimiter=separator),
         arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, "float64"), null_values=[""]),
+        memory_pool=pool,
     )
-    (batch,) = table.combine_chunks().to_batches()
-    values = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
+    (batch,) = table.combine_chunks(pool).to_batches()
+    values = batch.to_tensor(null_to_nan=True, row_major=False, memory_pool=pool).to_numpy().T
     if np.isnan(values[0]).any():
         raise ValueError("a row may be empty")
     return values
