@@ -1,7 +1,7 @@
 """Running one pose network on the crops around people."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from kinesic.body.video_input import Foreground, VideoInput
 from kinesic.core.brighten import brightened
 from kinesic.core.errors import KinesicError
 from kinesic.core.picture import Picture
+from kinesic.core.rows import Rows
 from kinesic.core.skeleton import JOINTS, OTHER_SIDE, WRISTS
 from kinesic.core.warp import inside, rescaling, sample
 from kinesic.models.card import ModelCard, log_odds, sigmoid
@@ -21,7 +22,7 @@ _MOST_BLENDED_WIDTHS = 0.2
 
 
 @dataclass(frozen=True)
-class Poses:
+class Poses(Rows):
     """A network's answers, one row a crop. It gives every joint, seen or not."""
 
     xy: np.ndarray
@@ -35,13 +36,6 @@ class Poses:
     """The frontal shoulder width, in the frame's pixels."""
     reach: np.ndarray
     """How far towards the crop's edge a wrist inside the frame lies, from 0 to 1."""
-
-    def __getitem__(self, rows: np.ndarray) -> "Poses":
-        return Poses(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    def put(self, rows: np.ndarray, other: "Poses") -> None:
-        for field in fields(self):
-            getattr(self, field.name)[rows] = getattr(other, field.name)
 
     def with_sides_exchanged(self) -> "Poses":
         per_joint = ("xy", "confidence", "visible")

@@ -18,7 +18,6 @@ from kinesic.parts.landmarks import Framing
 from kinesic.parts.part import Part
 from kinesic.tracking.estimator import Detections, Estimates, Estimator, Thresholds
 
-OpenModel = OpenModel
 _APPEARANCE_SIZE, _APPEARANCE_PIXELS_A_SIDE, _APPEARANCE_LEVELS = (8, 24), 8, 24
 
 

@@ -12,6 +12,7 @@ from typing import ClassVar, Generic, NamedTuple, Self, TypeVar
 import numpy as np
 
 from kinesic.core.recording import Image
+from kinesic.core.rows import Rows
 from kinesic.models.card import log_odds
 
 SeenT = TypeVar("SeenT", bound=Image, contravariant=True)
@@ -47,7 +48,7 @@ class Thresholds:
 
 
 @dataclass(frozen=True)
-class Estimates:
+class Estimates(Rows):
     """One row for each box that was asked about."""
 
     values: np.ndarray
@@ -57,13 +58,6 @@ class Estimates:
     """The chance that a subject is there at all."""
     quality: np.ndarray
     """How well it is seen, from 0 to 1."""
-
-    def __getitem__(self, rows: np.ndarray | list[int]) -> "Estimates":
-        return Estimates(*(getattr(self, field.name)[rows] for field in fields(self)))
-
-    def put(self, rows: np.ndarray, other: "Estimates") -> None:
-        for field in fields(self):
-            getattr(self, field.name)[rows] = getattr(other, field.name)
 
     @classmethod
     def joined(cls, parts: Sequence["Estimates"], value_shape: tuple[int, ...]) -> "Estimates":

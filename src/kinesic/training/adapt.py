@@ -160,8 +160,13 @@ def fine_tuned(recipe: Recipe, data: Path, base: Model, progress: Progress | Non
     Checkpoint.read(data / "run").restore(network, [])
     own = {"credit": "The user's own footage, model-labelled by kinesic", "terms": "the user's"}
     training_data = [*base.card.training_data, own]
-    card = replace(base.card, name=recipe.name, training_data=training_data, figures={})
-    card = replace(card, adapted_from=base.card.name)
+    card = replace(
+        base.card,
+        name=recipe.name,
+        training_data=training_data,
+        figures={},
+        adapted_from=base.card.name,
+    )
     return with_card(quantised(network, task), card)
 
 

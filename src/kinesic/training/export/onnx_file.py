@@ -55,8 +55,10 @@ def export(
     task = task_for(recipe, data)
     network = task.network().eval()
     stored.restore(network, [])
-    sample = task.batch([0], 2)["pixels"]
-    graph = quantised(network, task) if network.int8 else float_graph(network, sample)
+    if network.int8:
+        graph = quantised(network, task)
+    else:
+        graph = float_graph(network, task.batch([0], 2)["pixels"])
     card = ModelCard(
         name=recipe.name,
         task=recipe.task,
